@@ -1,0 +1,1 @@
+"""Finite populations: simulation, hill climbers and the exact Markov chain."""

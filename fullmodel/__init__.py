@@ -1,0 +1,1 @@
+"""Vose's infinite-population model on all 2^ℓ strings."""

@@ -1,0 +1,1 @@
+"""What a GA is: landscapes, operators, arithmetic and the Model protocol."""

@@ -1,0 +1,136 @@
+"""What the two infinite-population engines share."""
+
+from collections.abc import Mapping
+from math import comb
+from typing import Any, Self
+
+import numpy as np
+
+from gacore.arithmetic import Arithmetic, as_arithmetic
+from gacore.description import Parameter
+from gacore.errors import InputError, LimitError
+from gacore.ga import GA
+from gacore.model import Model, Path
+from gacore.scalars import Array, Number
+from gacore.selection.selector import Selector
+from gacore.spaces import Simplex
+from gacore.strings import unitations
+
+LONGEST_LIFT = 28
+
+
+class Engine(Model):
+    """A model of a GA on a simplex of classes or strings."""
+
+    ga: GA
+    space: Simplex
+    selector: Selector
+    observable = "mean fitness"
+
+    def __init__(self, ga: GA, arithmetic: str | Arithmetic = "float64") -> None:
+        if not isinstance(ga, GA):
+            raise InputError(f"{type(self).__name__} takes a GA, not {ga!r}; write GA(landscape, mutation=...)")
+        self.arithmetic = as_arithmetic(arithmetic)
+        self._configure(ga, None)
+
+    @classmethod
+    def refusal(cls, ga: GA, arithmetic: str | Arithmetic = "float64") -> InputError | None:
+        """Why this engine cannot run a GA, or None if it can. It allocates nothing large."""
+        raise NotImplementedError
+
+    def _fitness(self) -> Array:
+        """Each state's fitness, for `Selector`."""
+        raise NotImplementedError
+
+    def _prepare(self, previous: Self | None) -> None:
+        """Set `space` and the operators for `self.ga`, keeping what `previous` has that still holds."""
+        raise NotImplementedError
+
+    def _configure(self, ga: GA, previous: Self | None) -> None:
+        if (refusal := self.refusal(ga, self.arithmetic)) is not None:
+            raise refusal
+        self.ga = ga
+        if previous is not None and previous.ga.landscape is ga.landscape and previous.ga.selection is ga.selection:
+            self.selector = previous.selector
+        else:
+            self.selector = Selector(ga.selection, self._fitness(), self.arithmetic)
+        self._prepare(previous)
+
+    @property
+    def length(self) -> int:
+        return self.ga.length
+
+    @property
+    def fitness(self) -> Array:
+        """The fitness of each class or string."""
+        return self.selector.fitness.copy()
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:
+        return self.ga.parameters
+
+    def parameter(self, path: str) -> Parameter:
+        return self.ga.parameter(path)
+
+    def with_parameter(self, path: Path, value: Any) -> Self:
+        ga = self.ga.with_parameter(path, value) if isinstance(path, str) else path(value)
+        if not isinstance(ga, GA):
+            raise InputError(f"a function given as a parameter must return a GA, but it returned {ga!r}")
+        model = object.__new__(type(self))
+        model.arithmetic = self.arithmetic
+        model._configure(ga, self)
+        return model
+
+    def uniform(self) -> Array:
+        """A random population: every string equally frequent."""
+        raise NotImplementedError
+
+    def vertex(self, which: int | str) -> Array:
+        """All weight on one class or string, given by its index or as text such as "01101"."""
+        raise NotImplementedError
+
+    def labels(self) -> list[str]:
+        """The name of each entry of a population: its number of ones, or its string."""
+        raise NotImplementedError
+
+    def mean_fitness(self, population: Any) -> Number:
+        return self.observe(self.space.validate(population, self.arithmetic))
+
+    def observe(self, states: Array) -> Number:
+        return states @ self.selector.fitness
+
+    def kinks(self, state: Array) -> Array:
+        return self.selector.kinks(state)
+
+    def lift(self, classes: Any) -> Array:
+        """The population of strings that spreads each unitation class's frequency evenly over it."""
+        if self.length > LONGEST_LIFT:
+            raise LimitError(
+                f"a population of 2^{self.length} strings is too large to write down (the limit is length "
+                f"{LONGEST_LIFT}); stay with the classes, and use full_spectrum for stability among strings"
+            )
+        p = Simplex(self.length + 1).validate(classes, self.arithmetic)
+        sizes = self.arithmetic.array([comb(self.length, u) for u in range(self.length + 1)])
+        lifted: Array = (p / sizes)[unitations(self.length)]
+        return lifted
+
+    def project(self, strings: Any) -> Array:
+        """The frequency of each unitation class in a population of strings."""
+        q = Simplex(1 << self.length).validate(strings, self.arithmetic)
+        classes = self.arithmetic.zeros(self.length + 1)
+        np.add.at(classes, unitations(self.length), q)
+        return classes
+
+    def __eq__(self, other: object) -> bool:
+        same_engine = isinstance(other, Engine) and type(other) is type(self)
+        return same_engine and (other.ga, other.arithmetic) == (self.ga, self.arithmetic)  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.ga, self.arithmetic))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.ga, self.arithmetic)
+
+    def __repr__(self) -> str:
+        arithmetic = "" if self.arithmetic.is_float else f", arithmetic={self.arithmetic!r}"
+        return f"{type(self).__name__}({self.ga!r}{arithmetic})"

@@ -1,0 +1,1 @@
+"""Fitness landscapes on bit strings."""

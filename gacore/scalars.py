@@ -1,0 +1,109 @@
+"""The few operations that formulas need beyond + − × ÷, for every kind of number."""
+
+import math
+import sys
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gacore.compilation import formula
+from gacore.errors import InputError, UndecidedError
+
+Number: TypeAlias = Any
+"""An int, a float, a Fraction, a SymPy expression, an mpmath number or an Arb ball."""
+
+Array: TypeAlias = NDArray[Any]
+"""Float64, or objects of one kind of number."""
+
+
+def is_symbolic(value: object) -> bool:
+    """Whether `value` is a SymPy expression, without importing SymPy to find out."""
+    return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
+
+
+def exact(value: Number) -> Number:
+    """The number that was meant: the float 0.01 stands for 1/100. Symbols pass through."""
+    if isinstance(value, float | np.floating):
+        return Fraction(str(value))
+    if isinstance(value, np.integer):
+        return Fraction(int(value))
+    if is_symbolic(value):
+        floats = value.atoms(sys.modules["sympy"].Float)
+        value = value.xreplace({x: sys.modules["sympy"].Rational(str(x)) for x in floats})
+        return Fraction(int(value.p), int(value.q)) if value.is_Rational else value
+    if hasattr(value, "_mpf_"):
+        sign, mantissa, exponent, _ = value._mpf_
+        return (-1) ** sign * int(mantissa) * Fraction(2) ** int(exponent)
+    return Fraction(value)
+
+
+def _float_zeros(shape: Any, like: float) -> Array:
+    return np.zeros(shape)
+
+
+@formula(native=_float_zeros)
+def zeros(shape: Any, like: Number) -> Array:
+    """Zeros of the same kind as the number `like`. Integer zeros would divide into floats."""
+    return np.full(shape, like * 0, dtype=float if isinstance(like, float) else object)
+
+
+def _float_less(a: float, b: float) -> bool:
+    return a < b
+
+
+@formula(native=_float_less, inline=True)
+def less(a: Number, b: Number) -> bool:
+    """a < b, raising where symbols or overlapping balls leave that open."""
+    try:
+        below, not_below = bool(a < b), bool(a >= b)
+    except TypeError:
+        raise InputError(
+            f"cannot tell whether {a} < {b}; this operator branches on that, so give numbers, not symbols"
+        ) from None
+    if below == not_below:
+        raise UndecidedError(f"cannot tell whether {a} < {b}: the map may have a kink here")
+    return below
+
+
+def _float_exp(x: float) -> float:
+    return math.exp(x)
+
+
+@formula(native=_float_exp, inline=True)
+def exp(x: Number) -> Number:
+    return _elementary("exp", x)
+
+
+def _float_sqrt(x: float) -> float:
+    return math.sqrt(x)
+
+
+@formula(native=_float_sqrt, inline=True)
+def sqrt(x: Number) -> Number:
+    return _elementary("sqrt", x)
+
+
+def _elementary(name: str, x: Number) -> Number:
+    if isinstance(x, float):
+        return getattr(math, name)(x)
+    if hasattr(x, "_mpf_"):
+        return getattr(x.context, name)(x)
+    if hasattr(x, name):
+        return getattr(x, name)()
+    import sympy
+
+    return exact(getattr(sympy, name)(sympy.sympify(x)))
+
+
+@formula
+def binomial_law(count: int, failure: Number, success: Number) -> Array:
+    """C(count, k) failure^(count−k) success^k for k = 0 … count, by Pascal's rule: no term is negative."""
+    law = zeros(count + 1, success)
+    law[0] += 1
+    for n in range(1, count + 1):
+        for k in range(n, 0, -1):
+            law[k] = law[k] * failure + law[k - 1] * success
+        law[0] = law[0] * failure
+    return law

@@ -1,0 +1,1 @@
+"""Selection rules, their formulas and their derivatives."""

@@ -1,0 +1,171 @@
+"""A selection rule bound to the fitness values of classes, strings or individuals."""
+
+from typing import Any
+
+import numpy as np
+
+from gacore.arithmetic import FLOAT64, Arithmetic
+from gacore.compilation import formula
+from gacore.differences import derivative
+from gacore.errors import InputError
+from gacore.scalars import Array, Number, zeros
+from gacore.selection.formulas import CUSTOM, level_factor_changes, level_factors
+from gacore.selection.rules import Selection
+
+
+@formula
+def level_shares(level_of: Array, count: int, p: Array) -> Array:
+    """The share of `p` at each of `count` levels, scaled to sum to 1."""
+    shares = zeros(count, p[0])
+    for i in range(len(p)):
+        shares[level_of[i]] += p[i]
+    total = shares[0] * 0
+    for k in range(count):
+        total += shares[k]
+    for k in range(count):
+        shares[k] = shares[k] / total
+    return shares
+
+
+@formula
+def select(rule: int, setting: Number, size: int, levels: Array, level_of: Array, p: Array) -> tuple[Array, Array]:
+    """The population after selection by a built-in rule, and each entry's factor."""
+    shares = level_shares(level_of, len(levels), p)
+    by_level = zeros(len(levels), p[0])
+    level_factors(rule, setting, size, levels, shares, by_level)
+    selected, factor = zeros(len(p), p[0]), zeros(len(p), p[0])
+    total = p[0] * 0
+    for i in range(len(p)):
+        total += p[i]
+    for i in range(len(p)):
+        factor[i] = by_level[level_of[i]]
+        selected[i] = factor[i] * (p[i] / total)
+    return selected, factor
+
+
+def no_parents() -> InputError:
+    return InputError(
+        "every string in the population has fitness 0, so proportional selection has no parents; "
+        "start from a population with a viable string, or shift the landscape (landscape + 1)"
+    )
+
+
+class Selector:
+    """Selection on populations over a fixed list of fitness values.
+
+    A population is scaled to sum to 1 first, so the derivative is zero along the population itself.
+    """
+
+    def __init__(self, selection: Selection, fitness: Array, arithmetic: Arithmetic = FLOAT64) -> None:
+        """`fitness` holds exact numbers, so that ties are found before any rounding, or float64."""
+        selection.check_fitness(fitness)
+        self.selection, self.arithmetic = selection, arithmetic
+        self.fitness = self.levels = arithmetic.array(fitness)
+        self.level_of = np.arange(len(fitness))
+        if selection.ranks:
+            try:
+                levels, self.level_of = np.unique(fitness, return_inverse=True)
+            except TypeError:
+                raise InputError(
+                    f"{type(selection).__name__} ranks strings, and symbolic fitness values have no order; "
+                    "give numbers, or use Proportional"
+                ) from None
+            self.levels = arithmetic.array(levels)
+        setting, size = selection.settings()
+        self.rule = (selection.rule, arithmetic.number(setting), size, self.levels)
+        """The leading arguments of the selection formulas."""
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether the rule is a user's Python code, which compiled loops cannot call."""
+        return self.selection.rule == CUSTOM
+
+    def shares(self, p: Array) -> Array:
+        return self.arithmetic.run(level_shares)(self.level_of, len(self.levels), p)
+
+    def select(self, p: Array) -> tuple[Array, Array]:
+        """The population after selection, and the factor by which each entry was multiplied."""
+        if self.is_custom:
+            factor = self._custom_factors(self.shares(p))[self.level_of]
+            return factor * (p / p.sum()), factor
+        try:
+            selected, factor = self.arithmetic.run(select)(*self.rule, self.level_of, p)
+        except ZeroDivisionError:
+            raise no_parents() from None
+        if selected[0] != selected[0] and not (self.fitness @ p):
+            raise no_parents()
+        return selected, factor
+
+    def factor_changes(self, p: Array, directions: Array) -> Array:
+        """Row i is the derivative of every entry's factor along `directions[i]`."""
+        shares, total = self.shares(p), p.sum()
+        moves = directions
+        if self.selection.ranks:
+            moves = self.arithmetic.zeros((len(directions), len(shares)))
+            np.add.at(moves.T, self.level_of, directions.T)
+        moves = (moves - directions.sum(axis=1)[:, None] * shares) / total
+        changes = self._level_changes(shares, moves)
+        return changes[:, self.level_of] if self.selection.ranks else changes
+
+    def factor_gradient(self, p: Array) -> Array:
+        """∂factor[i]/∂p[j], as a dense matrix."""
+        shares = self.shares(p)
+        moves = np.tile(-shares, (len(shares), 1))
+        moves.flat[:: len(shares) + 1] += 1
+        changes: Array = self._level_changes(shares, moves).T / p.sum()
+        return changes[np.ix_(self.level_of, self.level_of)] if self.selection.ranks else changes
+
+    def jacobian(self, p: Array, gradient: Array | None = None) -> Array:
+        """∂selected[i]/∂p[j], as a dense matrix. Pass `factor_gradient(p)` if it is at hand."""
+        selected, factor = self.select(p)
+        total = p.sum()
+        gradient = self.factor_gradient(p) if gradient is None else gradient
+        matrix: Array = (p / total)[:, None] * gradient - (selected / total)[:, None]
+        matrix.flat[:: len(p) + 1] += factor / total
+        return matrix
+
+    def push(self, p: Array, directions: Array) -> Array:
+        """Row i is the derivative of the selected population along `directions[i]`."""
+        selected, factor = self.select(p)
+        changes = factor * directions + p * self.factor_changes(p, directions)
+        pushed: Array = (changes - directions.sum(axis=1)[:, None] * selected) / p.sum()
+        return pushed
+
+    def kinks(self, p: Array) -> Array:
+        return self.selection.kinks(self.levels, self.shares(p))
+
+    def _level_changes(self, shares: Array, moves: Array) -> Array:
+        if self.is_custom:
+            return np.array([self._custom_change(shares, move) for move in moves])
+        factor, changes = self.arithmetic.zeros(len(shares)), self.arithmetic.zeros(moves.shape)
+        self.arithmetic.run(level_factors)(*self.rule, shares, factor)
+        self.arithmetic.run(level_factor_changes)(*self.rule, shares, factor, moves, changes)
+        return changes
+
+    def _custom_factors(self, shares: Array) -> Array:
+        name = type(self.selection).__name__
+        weights = self.arithmetic.array(self.selection.factors(self.levels.copy(), shares.copy()))
+        if weights.shape != shares.shape:
+            raise InputError(f"{name}.factors gave shape {weights.shape} for {len(shares)} fitness levels")
+        mean: Any = weights @ shares
+        if self.arithmetic.is_float and not (0 < mean < np.inf and weights[shares > 0].min() >= 0):
+            raise InputError(
+                f"{name}.factors gave {weights}; factors must be finite, even for absent levels, "
+                "not negative, and not all zero"
+            )
+        factors: Array = weights / mean
+        return factors
+
+    def _custom_change(self, shares: Array, move: Array) -> Array:
+        if not self.arithmetic.is_float:
+            raise InputError(f"{type(self.selection).__name__} is differentiated numerically, so only in float64")
+
+        def toward(gain: Array) -> Array:
+            # Moving toward another distribution never makes a frequency negative.
+            amount = gain.sum()
+            if amount == 0:
+                return np.zeros(len(shares))
+            away = gain / amount - shares
+            return amount * derivative(lambda t: self._custom_factors(shares + t * away), 0.0, 0.0, 1.0, 1.0)  # type: ignore[no-any-return]
+
+        return toward(np.maximum(move, 0)) - toward(np.maximum(-move, 0))

@@ -1,0 +1,75 @@
+"""State spaces: the simplex of populations, and plain Euclidean space."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gacore.arithmetic import FLOAT64, Arithmetic
+from gacore.errors import InputError
+from gacore.scalars import Array, is_symbolic
+
+
+@dataclass(frozen=True)
+class Euclidean:
+    """States of `size` real numbers."""
+
+    size: int
+
+    @property
+    def dimension(self) -> int:
+        return self.size
+
+    def validate(self, state: Any, arithmetic: Arithmetic = FLOAT64) -> Array:
+        """`state` as an array of the arithmetic's numbers, or an error that says what is wrong with it."""
+        try:
+            array = np.atleast_1d(arithmetic.array(state))
+        except InputError:
+            raise
+        except (TypeError, ValueError):
+            raise InputError(f"{state!r} is not a list of {self.size} finite numbers") from None
+        if array.shape != (self.size,):
+            raise InputError(f"the state has shape {array.shape}, but this model takes {self.size} numbers")
+        if arithmetic.is_float and not np.isfinite(array).all():
+            index = int(np.argmin(np.isfinite(array)))
+            raise InputError(f"entry {index} of the state is {array[index]}; every entry must be finite")
+        return array
+
+    def sample(self, rng: np.random.Generator) -> Array:
+        """A random state, on a random scale."""
+        state: Array = rng.normal(size=self.size) * 10 ** rng.uniform(-1, 1)
+        return state
+
+
+@dataclass(frozen=True)
+class Simplex(Euclidean):
+    """Populations: `size` frequencies that sum to 1.
+
+    `resolution` is the frequency below which the model's step is right only absolutely, not relatively.
+    """
+
+    resolution: float = 1e-280
+
+    @property
+    def dimension(self) -> int:
+        return self.size - 1
+
+    def validate(self, state: Any, arithmetic: Arithmetic = FLOAT64) -> Array:
+        p = super().validate(state, arithmetic)
+        if p.dtype == object and any(map(is_symbolic, p)):
+            return p
+        if (p < 0).any():
+            index = int(np.argmax(p < 0))
+            raise InputError(f"entry {index} of the population is {p[index]}; frequencies cannot be negative")
+        if abs(float(p.sum()) - 1) > 1e-6:
+            raise InputError(f"the population sums to {p.sum()}, not 1; divide it by its sum")
+        return p
+
+    def sample(self, rng: np.random.Generator) -> Array:
+        """A random population, from nearly even to nearly all on a few entries."""
+        weights: Array = np.exp(rng.normal(size=self.size) * 10 ** rng.uniform(-0.5, 0.8))
+        weights /= weights.sum()
+        return weights
+
+
+Space = Euclidean

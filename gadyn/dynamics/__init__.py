@@ -1,0 +1,3 @@
+"""Trajectories, fixed points and bifurcations of any model."""
+
+__all__: list[str] = []

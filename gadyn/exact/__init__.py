@@ -1,0 +1,3 @@
+"""Derivation checks, closed forms and proofs."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Figures. Matplotlib loads when the first one is drawn."""

@@ -1,0 +1,3 @@
+"""Users' files: descriptions, fitness tables and stored results."""
+
+__all__: list[str] = []

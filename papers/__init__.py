@@ -1,0 +1,1 @@
+"""Scripts that check published results through the public API."""
