@@ -1,0 +1,60 @@
+"""The change in mean unitation over a generation, without cancellation.
+
+Crossover conserves it. Selection enters through differences between factors, which are exactly zero
+between tied classes, and mutation through its two rates. So a change of 1e-30 keeps its digits.
+"""
+
+import numpy as np
+
+from gacore.compilation import formula
+from gacore.scalars import Array
+
+
+@formula
+def excess(p: Array, factor: Array) -> Array:
+    """factor − 1, using that the factors average to 1."""
+    reference, total, mean = factor[np.argmax(p)], 0.0, 0.0
+    for u in range(len(p)):
+        total += p[u]
+        mean += p[u] * (factor[u] - reference)
+    result = np.empty(len(p))
+    for u in range(len(p)):
+        result[u] = (factor[u] - reference) - mean / total
+    return result
+
+
+@formula
+def unitation_change(p: Array, factor: Array, up: float, down: float) -> tuple[Array, float]:
+    """u − ū for each class, and the change in ū, for the population p / Σp."""
+    length, mode = len(p) - 1, np.argmax(p)
+    total, offset = 0.0, 0.0
+    for u in range(length + 1):
+        total += p[u]
+        offset += (u - mode) * p[u]
+    centred, change = np.empty(length + 1), 0.0
+    for u in range(length + 1):
+        centred[u] = (u - mode) - offset / total
+        change += p[u] * (centred[u] * (factor[u] - factor[mode]) + factor[u] * ((length - u) * up - u * down))
+    return centred, change / total
+
+
+@formula
+def unitation_change_gradient(
+    p: Array, factor: Array, factor_gradient: Array, centred: Array, up: float, down: float
+) -> Array:
+    """The gradient of that change, along directions that sum to zero."""
+    length, mode = len(p) - 1, np.argmax(p)
+    surplus, gradient = excess(p, factor), np.empty(length + 1)
+    for v in range(length + 1):
+        gradient[v] = centred[v] * surplus[v] + factor[v] * ((length - v) * up - v * down)
+    for u in range(length + 1):
+        selected, mutated = p[u] * centred[u], p[u] * ((length - u) * up - u * down)
+        for v in range(length + 1):
+            slope = factor_gradient[u, v]
+            gradient[v] += selected * (slope - factor_gradient[mode, v]) + mutated * slope
+    mean = 0.0
+    for v in range(length + 1):
+        mean += p[v] * gradient[v]
+    for v in range(length + 1):
+        gradient[v] -= mean
+    return gradient

@@ -1,0 +1,76 @@
+"""The crossover tensor and the mutation matrix of Wright & Richter (2006), sections 3.3 and 3.4."""
+
+from fractions import Fraction
+from math import comb
+
+import numpy as np
+
+from gacore.arithmetic import EXACT, FLOAT64, Arithmetic, as_arithmetic
+from gacore.errors import LimitError
+from gacore.scalars import Array, Number, is_symbolic
+from gacore.validation import COUNT, PROBABILITY
+from unitation.formulas import mutation_rows
+
+LONGEST_FLOAT = 1000
+"""Past length 1,022 the frequency 2^−ℓ of one string is outside float64's range."""
+LONGEST_TENSOR, LONGEST_EXACT_TENSOR = 400, 60
+
+
+def length_refusal(length: int, arithmetic: Arithmetic) -> LimitError | None:
+    if not arithmetic.is_float or length <= LONGEST_FLOAT:
+        return None
+    return LimitError(
+        f"length is {length}, but float64 takes at most {LONGEST_FLOAT}, because the frequency 2^-{length} of "
+        "one string is near or past the end of its range; pass arithmetic=Digits(30), or use a shorter string"
+    )
+
+
+def _arithmetic_for(choice: str | Arithmetic | None, *rates: Number) -> Arithmetic:
+    if choice is not None:
+        return as_arithmetic(choice)
+    return EXACT if any(isinstance(rate, Fraction) or is_symbolic(rate) for rate in rates) else FLOAT64
+
+
+def mutation_matrix(
+    length: int, rate: Number, back_rate: Number | None = None, arithmetic: str | Arithmetic | None = None
+) -> Array:
+    """M[w, u], the chance that a string with u ones mutates into one with w.
+
+    The entries are exact if a rate is a fraction or a symbol, and otherwise float64.
+    """
+    length, rate = COUNT.check("length", length), PROBABILITY.check("rate", rate)
+    back_rate = rate if back_rate is None else PROBABILITY.check("back_rate", back_rate)
+    numbers = _arithmetic_for(arithmetic, rate, back_rate)
+    if (refusal := length_refusal(length, numbers)) is not None:
+        raise refusal
+    return numbers.run(mutation_rows)(length, numbers.number(rate), numbers.number(back_rate)).T
+
+
+def crossover_tensor(length: int, rate: Number = 1, arithmetic: str | Arithmetic | None = None) -> Array:
+    """r[u, v, w], the chance that uniform crossover of parents with u and v ones gives a child with w.
+
+    The parents share k ones with hypergeometric probability, and the child has those and a binomial number
+    of the u + v − 2k where they differ. The tensor takes ℓ³ memory, and the model never builds it. The
+    entries are exact if the rate is a fraction or a symbol, and otherwise float64.
+    """
+    length, rate = COUNT.check("length", length), PROBABILITY.check("rate", rate)
+    numbers = _arithmetic_for(arithmetic, rate)
+    limit = LONGEST_TENSOR if numbers.is_float else LONGEST_EXACT_TENSOR
+    if length > limit:
+        raise LimitError(
+            f"the tensor at length {length} has {(length + 1) ** 3:,} entries, and the limit in this "
+            f"arithmetic is length {limit}; UnitationModel steps without it"
+        )
+    size, rate = length + 1, numbers.number(rate)
+    choose = numbers.array([[comb(n, k) for k in range(size)] for n in range(size)])
+    halves = choose / numbers.array([2**n for n in range(size)])[:, None]
+    tensor = numbers.zeros((size, size, size))
+    for u in range(size):
+        for k in range(u + 1):
+            v = np.arange(k, length - u + k + 1)
+            shared = rate * choose[u, k] * choose[length - u, v - k] / choose[length, v]
+            tensor[u, v[0] : v[-1] + 1, k:] += shared[:, None] * halves[u + v - 2 * k, : size - k]
+    for parent in range(size):
+        tensor[parent, :, parent] += (1 - rate) / 2
+        tensor[:, parent, parent] += (1 - rate) / 2
+    return tensor

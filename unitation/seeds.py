@@ -1,0 +1,64 @@
+"""Populations of classes that probably lie near fixed points."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from math import comb, log
+
+import numpy as np
+
+from gacore.scalars import Array
+
+
+@lru_cache(maxsize=16)
+def log_class_sizes(length: int) -> Array:
+    return np.array([log(comb(length, u)) for u in range(length + 1)])
+
+
+def linkage_equilibrium(length: int, logit: float) -> Array:
+    """Independent loci, each with log-odds `logit` for a 1."""
+    log_p = log_class_sizes(length) + logit * np.arange(length + 1)
+    p: Array = np.exp(log_p - log_p.max())
+    p /= p.sum()
+    return p
+
+
+def peaks(fitness: Array) -> list[int]:
+    """One class from each run of equal fitness that is higher than both its neighbours."""
+    starts = np.flatnonzero(np.diff(fitness, prepend=np.nan) != 0)
+    heights = np.concatenate([[-np.inf], fitness[starts], [-np.inf]])
+    ends = [*(starts[1:] - 1), len(fitness) - 1]
+    tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:]))
+    return [int(np.clip(len(fitness) // 2, starts[top], ends[top])) for top in tops]
+
+
+def seeds(fitness: Array, rate: float) -> Iterator[Array]:
+    """The centre, a cloud around each peak and each end, and mixtures of neighbours among those."""
+    length = len(fitness) - 1
+    classes = np.arange(length + 1)
+    spread = min(max(rate, 1e-9), 0.25)
+    clouds = {length / 2: linkage_equilibrium(length, 0)}
+    for u in sorted({0, *peaks(fitness), length}):
+        share = (u + (length - 2 * u) * spread) / length
+        clouds[u + 0.25 * np.sign(length / 2 - u)] = linkage_equilibrium(length, np.log(share / (1 - share)))
+    yield from clouds.values()
+    for u in peaks(fitness):
+        if 0 < u < length:
+            narrow = (length * spread / (1 + length * spread)) ** np.abs(classes - u)
+            yield narrow / narrow.sum()
+    for (_, a), (_, b) in pairwise(sorted(clouds.items())):
+        yield (a + b) / 2
+        between = (a + b) @ classes / (2 * length)
+        yield linkage_equilibrium(length, np.log(between / (1 - between)))
+    yield (clouds[min(clouds)] + clouds[max(clouds)]) / 2
+
+
+def random_population(length: int, rng: np.random.Generator) -> Array:
+    """One or two clouds at random allele frequencies, with random noise on each class."""
+    logits = np.sinh(rng.normal(size=2) * 1.2)
+    p: Array = linkage_equilibrium(length, logits[0])
+    if rng.random() < 0.5:
+        p += linkage_equilibrium(length, logits[1]) * np.exp(rng.normal() * 2)
+    p *= np.exp(rng.normal(size=length + 1) * rng.choice([0.0, 1.0]))
+    p /= p.sum()
+    return p
