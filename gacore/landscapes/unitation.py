@@ -25,7 +25,7 @@ class UnitationLandscape(Landscape):
     def unitation_values(self) -> tuple[Number, ...]:
         return self._values
 
-    def terms(self) -> Terms:
+    def exact_terms(self) -> Terms:
         return Terms(self.length, counts=(CountTerm(tuple(range(self.length)), self._values),))
 
     def _require_within_length(self, name: str) -> None:

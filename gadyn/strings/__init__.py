@@ -1,3 +1,18 @@
 """Landscapes and populations on strings, and their measures."""
 
-__all__: list[str] = []
+from gacore.landscapes.composite import Concatenated, WeightedSum
+from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
+from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
+from gacore.landscapes.tables import NK, FitnessTable
+
+__all__ = [
+    "NK",
+    "Concatenated",
+    "ConflictingPeaks",
+    "FitnessFunction",
+    "FitnessTable",
+    "Isolate",
+    "RoyalRoad",
+    "SchemaSum",
+    "WeightedSum",
+]

@@ -1,0 +1,123 @@
+"""Landscapes given by code."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from gacore.description import number
+from gacore.errors import InputError
+from gacore.landscapes.base import Landscape
+from gacore.landscapes.structure import LONGEST_LISTED
+from gacore.landscapes.terms import FunctionTerm, TableTerm, Terms, function_values
+from gacore.scalars import Array, Number, exact, is_symbolic
+from gacore.strings import as_text
+from gacore.validation import COUNT, REAL
+
+
+@dataclass(frozen=True)
+class FitnessFunction(Landscape):
+    """Python code that takes a string as a NumPy array of `length` zeros and ones, and returns its fitness.
+
+    A `vectorized` function takes a (strings, length) array and returns one value a row. The function must give
+    a string the same fitness every time. `maximum` is the highest fitness, if you know it. Files keep only the
+    function's `name`, so a loaded landscape cannot be evaluated.
+    """
+
+    function: Callable[[Array], Any] | None
+    length: int = number(COUNT)
+    vectorized: bool = False
+    name: str | None = None
+    maximum: Any = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.function) and (self.function is not None or self.name is None):
+            raise InputError(
+                f"FitnessFunction function is {self.function!r}, but must be Python code, as in "
+                "FitnessFunction(lambda bits: bits.sum(), 10)"
+            )
+        if not isinstance(self.vectorized, bool):
+            raise InputError(f"FitnessFunction vectorized is {self.vectorized!r}, but must be True or False")
+        default = getattr(self.function, "__name__", type(self.function).__name__)
+        object.__setattr__(self, "name", str(self.name or default))
+        if self.maximum is not None:
+            object.__setattr__(self, "maximum", float(REAL.check("FitnessFunction maximum", self.maximum)))
+
+    def exact_terms(self) -> Terms:
+        return Terms(self.length, functions=(FunctionTerm(tuple(range(self.length)), self._evaluate, 1),))
+
+    def _highest_fitness(self) -> float | None:
+        return super()._highest_fitness() if self.maximum is None and self.function is not None else self.maximum
+
+    def _evaluate(self, bits: Array, exactly: bool = False) -> Array:
+        if self.function is None:
+            raise InputError(
+                f"the fitness function {self.name!r} was stored by name only, so it cannot be called; "
+                f"describe the landscape again as FitnessFunction(function, {self.length})"
+            )
+        rows = bits.astype(np.int64)  # a signed copy: the code may subtract bits, or change them
+        returned = self.function(rows) if self.vectorized else [self.function(row) for row in rows]
+        if self.vectorized and np.shape(returned) != (len(rows),):
+            raise InputError(
+                f"the vectorized fitness function {self.name!r} returned shape {np.shape(returned)} for "
+                f"{len(rows)} strings; it must return one number for each row"
+            )
+        plain = isinstance(returned, np.ndarray) and returned.dtype.kind in "biuf"
+        if not exactly and (plain or set(map(type, returned)) <= {int, float, np.int64, np.float64}):
+            values = np.array(returned, dtype=float)
+            if np.isfinite(values).all():
+                return values
+        checked = [self._checked(value, row, exactly) for value, row in zip(returned, bits, strict=True)]
+        return np.array(checked, dtype=object if exactly else float)
+
+    def _checked(self, value: Any, bits: Array, exactly: bool) -> Number:
+        value = value.item() if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 else value
+        is_real = isinstance(value, Real) or hasattr(value, "_mpf_")
+        if (is_real and abs(value) < np.inf) or (exactly and is_symbolic(value) and value.free_symbols):
+            return exact(value) if exactly else float(value)
+        raise InputError(
+            f"the fitness function {self.name!r} returned {value!r} for {as_text(bits)}, "
+            "but must return a finite number"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, **{key: getattr(self, key) for key in ("name", "length", "vectorized", "maximum")}}
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        return super().from_arguments({"function": None, **arguments})
+
+
+@dataclass(frozen=True)
+class ConflictingPeaks(Landscape):
+    """(x − 1/2)², where the string is the binary numeral of x in [0, 1] (Mitchell, Forrest & Holland 1991).
+
+    The two optima, all zeros and all ones, share no allele, so crossing them gives poor hybrids.
+    """
+
+    length: int = number(COUNT)
+
+    def exact_terms(self) -> Terms:
+        term = FunctionTerm(tuple(range(self.length)), self._evaluate, 1)
+        if self.length > LONGEST_LISTED:
+            return Terms(self.length, functions=(term,))
+        return Terms(self.length, tables=(TableTerm(term.loci, tuple(function_values(term, exactly=True))),))
+
+    def _highest_fitness(self) -> float:
+        return 0.25
+
+    def _evaluate(self, bits: Array, exactly: bool = False) -> Array:
+        # |2x − 1| = (2n + 1) / (2^ℓ − 1), where n reads as 1 each later bit that equals the first.
+        alike = bits[:, 1:] == bits[:, :1]
+        if exactly:
+            odd = alike.astype(object) @ [2 << place for place in range(self.length - 1)][::-1] + 1
+            return np.array([Fraction(int(n), 2**self.length - 1) ** 2 / 4 for n in odd], dtype=object)
+        distance, farthest = np.ones(len(bits)), 1.0
+        for column in alike.T[::-1]:  # Horner's rule from the lowest bit, in units that cannot overflow
+            distance, farthest = distance / 2 + column, farthest / 2 + 1
+        squared: Array = (distance / farthest) ** 2 / 4
+        return squared

@@ -1,0 +1,150 @@
+"""Landscapes that reward schemas (Mitchell, Forrest & Holland 1991)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gacore.description import Description, number
+from gacore.errors import InputError
+from gacore.frozen import FrozenMapping
+from gacore.landscapes.base import Landscape
+from gacore.landscapes.structure import read_schema, schema_average
+from gacore.landscapes.terms import SchemaTerm, Terms
+from gacore.scalars import Number, exact
+from gacore.validation import COUNT, NATURAL, REAL, Bounds
+
+
+@dataclass(frozen=True)
+class SchemaSum(Landscape):
+    """The sum of the coefficients of the schemas that a string matches: {"**11": 5, "1111": 31}."""
+
+    schemas: Any = number(many=True)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.schemas, Mapping) or not self.schemas:
+            raise InputError(f'SchemaSum takes schemas with coefficients, as in {{"**11": 5}}, not {self.schemas!r}')
+        self._define({s: REAL.check(f"SchemaSum coefficient of {s!r}", c) for s, c in self.schemas.items()})
+
+    def _define(self, schemas: Mapping[str, Number]) -> None:
+        length = len(str(next(iter(schemas))))
+        for schema in schemas:
+            read_schema(schema, max(length, 1))
+        object.__setattr__(self, "schemas", FrozenMapping(schemas))
+        object.__setattr__(self, "length", length)
+
+    def exact_terms(self) -> Terms:
+        terms, offset = [], 0
+        for schema, coefficient in self.schemas.items():
+            if defined := read_schema(schema, self.length):
+                terms.append(SchemaTerm(tuple(defined), tuple(defined.values()), coefficient))
+            else:
+                offset = coefficient
+        return Terms(self.length, offset, tuple(terms))
+
+    def schema_averages(self) -> dict[str, Number]:
+        """The exact mean fitness of each of the landscape's own schemas."""
+        terms = self.exact_terms()
+        return {schema: schema_average(terms, schema) for schema in self.schemas}
+
+    def hierarchy(self) -> Any:
+        """A `networkx.DiGraph` with an edge from each schema to those just above it, which it supports.
+
+        One schema is above another if its instances are a subset. Nodes hold `order`, `coefficient` and `average`.
+        """
+        import networkx
+
+        defined = {schema: read_schema(schema, self.length).items() for schema in self.schemas}
+        every = networkx.DiGraph()
+        every.add_nodes_from(defined)
+        every.add_edges_from((low, high) for low in defined for high in defined if defined[low] < defined[high])
+        graph = networkx.transitive_reduction(every)
+        for schema, average in self.schema_averages().items():
+            graph.add_node(schema, order=len(defined[schema]), coefficient=self.schemas[schema], average=average)
+        return graph
+
+
+@dataclass(frozen=True)
+class RoyalRoad(SchemaSum):
+    """A binary tree of all-ones schemas over `blocks` blocks of `block_size` loci, each worth its order.
+
+    The variations are those of Mitchell, Forrest & Holland (1991, section 4):
+
+    - `levels` keeps only so many levels from the top of the tree.
+    - `missing` lists orders to leave out: (16, 32) is the paper's road without intermediate levels.
+    - `steepness` multiplies the coefficients by a further factor for each level above the blocks.
+      `coefficients` gives them outright instead, one for each level that is kept, from the lowest.
+    - `deceptive` lists supporting schemas by position (from 0, level by level from the lowest, left to right).
+      They ask for zeros at their first `flipped` loci, by default all, so they lead away from those above.
+    """
+
+    schemas: Any = field(default=None, init=False, repr=False, compare=False)
+    blocks: int = number(COUNT, default=8)
+    block_size: int = number(COUNT, default=8)
+    levels: int | None = number(COUNT, default=None)
+    missing: tuple[int, ...] = number(COUNT, default=(), many=True)
+    steepness: Number = number(Bounds(0), default=1)
+    coefficients: tuple[Number, ...] | None = number(default=None, many=True)
+    deceptive: tuple[int, ...] = number(NATURAL, default=(), many=True)
+    flipped: int | None = number(COUNT, default=None)
+
+    def __post_init__(self) -> None:
+        Description.__post_init__(self)
+        length, kept = self.blocks * self.block_size, self._kept_levels()
+        if self.coefficients is not None and (len(self.coefficients) != len(kept) or self.steepness != 1):
+            raise InputError(
+                f"RoyalRoad coefficients is {self.coefficients}, but must have one entry for each of the orders "
+                f"{list(kept.values())}, and steepness must then be left out"
+            )
+        spans: dict[tuple[int, int], Number] = {}
+        for place, (level, order) in enumerate(kept.items()):
+            for start in range(0, length, order):
+                size = min(order, length - start)
+                worth = size if self.steepness == 1 else size * exact(self.steepness) ** level
+                # A last block without a partner moves up the tree unchanged, and counts once.
+                spans.setdefault((start, size), worth if self.coefficients is None else self.coefficients[place])
+        supporting = Bounds(0, len(spans) - 1 - ((0, length) in spans), integer=True, hint="only those support another")
+        for position in self.deceptive:
+            supporting.check("a position in RoyalRoad deceptive", position)
+        schemas = {}
+        for position, ((start, size), worth) in enumerate(spans.items()):
+            zeros = min(self.flipped or size, size) if position in self.deceptive else 0
+            schemas[("*" * start + "0" * zeros + "1" * (size - zeros)).ljust(length, "*")] = worth
+        self._define(schemas)
+
+    def _kept_levels(self) -> dict[int, int]:
+        """{level: order}, where level 0 holds the blocks."""
+        height = (self.blocks - 1).bit_length() + 1
+        orders = [self.block_size * min(1 << level, self.blocks) for level in range(height)]
+        levels = Bounds(1, height, integer=True).check("RoyalRoad levels", self.levels or height)
+        kept = {k: order for k, order in enumerate(orders) if k >= height - levels and order not in self.missing}
+        if not kept or not set(self.missing) <= set(orders):
+            raise InputError(f"RoyalRoad missing is {self.missing}, but must list orders among {orders}, and leave one")
+        return kept
+
+
+@dataclass(frozen=True)
+class Isolate(SchemaSum):
+    """An optimum cut off by a desert (Mitchell, Forrest & Holland 1991, section 3).
+
+    By default 5 σ(**11) − 16 σ(*111) + 5 σ(11**) − 16 σ(111*) + 31 σ(1111). A longer string repeats each
+    locus. Some strings have negative fitness, so proportional selection needs `Isolate() + 11` or more.
+    """
+
+    schemas: Any = field(default=None, init=False, repr=False, compare=False)
+    length: int = number(COUNT, default=4)
+    support: Number = number(default=5)
+    desert: Number = number(default=-16)
+    peak: Number = number(default=31)
+
+    def __post_init__(self) -> None:
+        Description.__post_init__(self)
+        if self.length % 4:
+            raise InputError(f"Isolate length is {self.length}, but must be a multiple of 4")
+        short = {
+            "**11": self.support,
+            "*111": self.desert,
+            "11**": self.support,
+            "111*": self.desert,
+            "1111": self.peak,
+        }
+        self._define({"".join(symbol * (self.length // 4) for symbol in schema): c for schema, c in short.items()})

@@ -1,0 +1,106 @@
+"""Landscapes given by tables of numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gacore.description import number
+from gacore.errors import InputError, LimitError
+from gacore.landscapes.base import Landscape
+from gacore.landscapes.terms import TableTerm, Terms
+from gacore.scalars import Number
+from gacore.strings import as_bits
+from gacore.validation import COUNT, NATURAL, is_sequence, unknown
+
+_NK_BITS = 32
+_MOST_NK_VALUES = 1 << 24
+
+
+@dataclass(frozen=True)
+class FitnessTable(Landscape):
+    """`values[i]` for the string with index i, or {"00": 1, "01": 2, ...}. `loci` names the loci, from the left."""
+
+    kind = "table"
+    values: tuple[Number, ...] = number(many=True)
+    loci: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.values, Mapping):
+            object.__setattr__(self, "values", _by_index(self.values))
+        super().__post_init__()
+        length = len(self.values).bit_length() - 1
+        if length < 1 or len(self.values) != 1 << length:
+            raise InputError(
+                f"FitnessTable has {len(self.values)} values, but needs one for each of the 2^ℓ strings; "
+                "for one value for each number of ones, use UnitationTable"
+            )
+        object.__setattr__(self, "length", length)
+        if self.loci is not None:
+            names = tuple(self.loci) if is_sequence(self.loci) else ()
+            if len(names) != length or not all(isinstance(name, str) for name in names) or len(set(names)) < length:
+                raise InputError(f"FitnessTable loci is {self.loci!r}, but must be a list of {length} different names")
+            object.__setattr__(self, "loci", tuple(map(str, names)))
+
+    def exact_terms(self) -> Terms:
+        return Terms(self.length, tables=(TableTerm(tuple(range(self.length)), self.values),))
+
+    def _highest_fitness(self) -> float:
+        return float(max(self.values))
+
+    @property
+    def locus_names(self) -> tuple[str, ...]:
+        return self.loci or super().locus_names
+
+
+def _by_index(values: Mapping[Any, Number]) -> list[Number]:
+    length = len(str(next(iter(values), "")))
+    for string in values:
+        as_bits(string if isinstance(string, str) else None, length)
+    strings = (format(index, f"0{length}b") for index in range(1 << length))
+    try:
+        return [values[string] for string in strings]
+    except KeyError as error:
+        raise InputError(f"FitnessTable has no value for {error}; give one for every string") from None
+
+
+@dataclass(frozen=True)
+class NK(Landscape):
+    """Kauffman's NK landscape: the mean of ℓ contributions, each drawn uniformly from [0, 1).
+
+    A locus's contribution depends on it and on `k` others: the next ones around a ring ("adjacent"), or a random
+    choice ("random"). A `seed` gives the same landscape on every machine.
+    """
+
+    length: int = number(COUNT)
+    k: int = number(NATURAL)
+    seed: int = number(NATURAL, default=0)
+    neighbours: str = "adjacent"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.k >= self.length:
+            raise InputError(f"NK k is {self.k}, but must be less than the length, {self.length}")
+        if self.neighbours not in ("adjacent", "random"):
+            raise unknown("NK neighbours", self.neighbours, ("adjacent", "random"))
+        if self.k > 24 or self.length << (self.k + 1) > _MOST_NK_VALUES:
+            raise LimitError(
+                f"NK({self.length}, {self.k}) has {self.length} × 2^{self.k + 1} contributions, and the limit is "
+                f"{_MOST_NK_VALUES:,}; use a smaller k"
+            )
+
+    def exact_terms(self) -> Terms:
+        return self._drawn
+
+    @cached_property
+    def _drawn(self) -> Terms:
+        # NumPy guarantees a bit generator's raw stream across versions, but not its distributions.
+        draw = np.random.PCG64(self.seed).random_raw
+        tables = []
+        for locus in range(self.length):
+            steps = np.arange(self.k) if self.neighbours == "adjacent" else np.argsort(draw(self.length - 1))[: self.k]
+            loci = (locus, *((locus + 1 + steps) % self.length).tolist())
+            tables.append(TableTerm(loci, tuple((draw(2 << self.k) >> np.uint64(64 - _NK_BITS)).tolist())))
+        return Terms(self.length, tables=tuple(tables), denominator=self.length << _NK_BITS)
