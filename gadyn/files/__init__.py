@@ -1,3 +1,6 @@
 """Users' files: descriptions, fitness tables and stored results."""
 
-__all__: list[str] = []
+from gadyn.results.base import Result
+from gadyn.results.storage import load, save
+
+__all__ = ["Result", "load", "save"]

@@ -1,10 +1,19 @@
 """The base of every result."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+
+from gacore.errors import InputError
+from gadyn.results import dataset, storage
+from gadyn.results.atomic import FilePath
+from gadyn.results.export import json_text
+from gadyn.results.text import Columns, html_table, plain_table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from xarray import Dataset
 
 
 def along(*dims: str, default: Any = MISSING) -> Any:
@@ -32,10 +41,42 @@ class Result:
         """A line or a few that say what was found."""
         raise NotImplementedError
 
-    def columns(self) -> Mapping[str, Sequence[Any] | np.ndarray[Any, Any]]:
+    def columns(self) -> Columns:
         """The result as one table, for `to_frame` and CSV."""
         raise NotImplementedError
 
-    def shown_columns(self) -> Mapping[str, Sequence[Any] | np.ndarray[Any, Any]]:
+    def shown_columns(self) -> Columns:
         """The short table that is printed under the headline."""
         return self.columns()
+
+    def to_frame(self) -> "DataFrame":
+        """The whole table, as a pandas DataFrame."""
+        import pandas
+
+        return pandas.DataFrame(dict(self.columns()))
+
+    def to_dataset(self) -> "Dataset":
+        """Every field, as an xarray Dataset that carries the GA, the seed and the versions."""
+        return dataset.to_dataset(self)
+
+    @classmethod
+    def from_dataset(cls, data: "Dataset") -> Self:
+        """The result that `to_dataset` was called on."""
+        result = dataset.from_dataset(data)
+        if not isinstance(result, cls):
+            raise InputError(f"the dataset holds a {type(result).__name__}, not a {cls.__name__}")
+        return result
+
+    def to_json(self) -> str:
+        """Every field, as strict JSON whose keys are the field names."""
+        return json_text(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write the result atomically: as CSV or JSON by the suffix, and else as netCDF, which `load` reads."""
+        storage.save(self, path)
+
+    def __repr__(self) -> str:
+        return plain_table(self.headline(), self.shown_columns())
+
+    def _repr_html_(self) -> str:
+        return html_table(self.headline(), self.shown_columns())

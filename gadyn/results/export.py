@@ -1,0 +1,83 @@
+"""JSON and CSV, for other programs to read."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from gacore.description import Description
+from gacore.engine import Engine
+from gacore.scalars import is_symbolic
+from gadyn.results.catalogue import code_name, is_entry
+from gadyn.results.numbers import is_number
+from gadyn.results.records import field_dims, is_record
+from gadyn.results.text import Columns, full_text
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_LONGEST_JSON_INTEGER = 10**4000
+
+
+def json_text(value: Any) -> str:
+    """Strict JSON, whose keys are the field names. NaN is null, and exact numbers and infinities are text."""
+    return json.dumps(_plain(value), allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, complex | np.ndarray | np.generic) and np.iscomplexobj(value):
+        return {"real": _plain(value.real), "imag": _plain(value.imag)}
+    if isinstance(value, np.ndarray | np.generic):
+        is_plain = value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all())
+        return value.tolist() if is_plain else _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    if (
+        value is None
+        or isinstance(value, float | str)
+        or (isinstance(value, int) and abs(value) < _LONGEST_JSON_INTEGER)
+    ):
+        return value
+    if is_number(value):
+        return full_text(value)
+    if isinstance(value, Description):
+        return value.to_dict()
+    if isinstance(value, Engine):
+        return {"engine": type(value).__name__, "ga": value.ga.to_dict(), "arithmetic": _arithmetic(value.arithmetic)}
+    if is_entry(value):
+        return code_name(value)
+    if is_record(value):
+        return {name: _plain(getattr(value, name)) for name in field_dims(type(value))}
+    if isinstance(value, Mapping):
+        return {full_text(key): _plain(item) for key, item in value.items()}
+    return list(map(_plain, value))
+
+
+def _arithmetic(arithmetic: Any) -> Any:
+    return _plain(arithmetic) or type(arithmetic).__name__.lower()
+
+
+def csv_text(columns: Columns) -> str:
+    """A table with every digit. Text is quoted, which keeps leading zeros, and is never a formula."""
+    cells = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values())
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(map(_csv_cell, columns))
+    writer.writerows(zip(*(map(_csv_cell, column) for column in cells), strict=True))
+    return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    if isinstance(value, Fraction | int) and abs(value.numerator) + value.denominator >= _LONGEST_JSON_INTEGER:
+        return full_text(value)
+    if isinstance(value, str) or (is_symbolic(value) and not value.is_number):
+        label = str(value)
+        return f"'{label}" if label.lstrip().startswith(_FORMULA_STARTS) else label
+    return value
