@@ -1,14 +1,17 @@
 """Kinds of number. An arithmetic converts every input once, allocates outputs and runs formulas."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
 
+from gacore import balls
 from gacore.compilation import Function, compiled
 from gacore.errors import InputError
-from gacore.scalars import Array, Number, exact, is_symbolic
+from gacore.scalars import Array, Number, binary_parts, exact, is_symbolic
 from gacore.validation import Bounds
 
 
@@ -21,8 +24,7 @@ class Arithmetic:
         raise NotImplementedError
 
     def array(self, values: Any) -> Array:
-        given = np.asarray(values, dtype=object)
-        return np.fromiter(map(self.number, given.flat), dtype=object, count=given.size).reshape(given.shape)
+        return _each(self.number, np.asarray(values, dtype=object))
 
     def zeros(self, shape: int | tuple[int, ...]) -> Array:
         return np.full(shape, self.number(0), dtype=object)
@@ -68,6 +70,14 @@ class Exact(Arithmetic):
     def number(self, value: Number) -> Number:
         return exact(value)
 
+    def matmul(self, left: Array, right: Array) -> Array:
+        if not all(type(x) is Fraction for factor in (left, right) for x in factor.flat):
+            return super().matmul(left, right)
+        from flint import fmpq, fmpq_mat
+
+        fractions = (_each(lambda x: fmpq(x.numerator, x.denominator), factor) for factor in (left, right))
+        return _each(lambda x: Fraction(int(x.p), int(x.q)), _flint_product(fmpq_mat, *fractions))
+
 
 @dataclass(frozen=True)
 class Digits(Arithmetic):
@@ -76,7 +86,7 @@ class Digits(Arithmetic):
     digits: int
 
     def __post_init__(self) -> None:
-        Bounds(1, integer=True).check("digits", self.digits)
+        object.__setattr__(self, "digits", Bounds(1, integer=True).check("digits", self.digits))
 
     @property
     def context(self) -> Any:
@@ -85,13 +95,46 @@ class Digits(Arithmetic):
 
     def number(self, value: Number) -> Number:
         if hasattr(value, "_mpf_") and not is_symbolic(value):
-            return self.context.mpf(value)
+            return self.context.mpf(binary_parts(value))
         value = exact(value)
         if not is_symbolic(value):
             return self.context.mpf(value.numerator) / value.denominator
         if value.free_symbols:
             raise InputError(f'{value} has no numerical value; symbols need arithmetic="exact"')
         return self.context.mpf(value.evalf(self.context.dps))
+
+    def matmul(self, left: Array, right: Array) -> Array:
+        with balls.precision(self.context.prec):
+            return self.array(BALLS.matmul(BALLS.array(left), BALLS.array(right)))
+
+
+@dataclass(frozen=True)
+class Balls(Arithmetic):
+    """Arb balls, which enclose the true result at any precision. `balls.precision` sets how tightly.
+
+    `a == b` holds only for equal balls of radius zero, so formulas may use it to pick out a special case
+    that the general one includes. Every other branch must go through `less`.
+    """
+
+    def number(self, value: Number) -> Number:
+        return balls.enclose(value)
+
+    def matmul(self, left: Array, right: Array) -> Array:
+        from flint import arb_mat
+
+        return _flint_product(arb_mat, left, right)
+
+
+def _each(function: Callable[[Number], Number], values: Array) -> Array:
+    return np.fromiter(map(function, values.flat), dtype=object, count=values.size).reshape(values.shape)
+
+
+def _flint_product(matrix: Any, left: Array, right: Array) -> Array:
+    """left @ right for vectors and matrices, through one of FLINT's matrix types."""
+    rows, columns = np.atleast_2d(left), right if right.ndim == 2 else right[:, None]
+    product = matrix(*rows.shape, rows.ravel().tolist()) * matrix(*columns.shape, columns.ravel().tolist())
+    entries = np.fromiter(product.entries(), dtype=object)
+    return entries.reshape(left.shape[:-1] + right.shape[1:])
 
 
 @cache
@@ -103,7 +146,7 @@ def _context(digits: int) -> Any:
     return context
 
 
-FLOAT64, EXACT = Float64(), Exact()
+FLOAT64, EXACT, BALLS = Float64(), Exact(), Balls()
 
 
 def as_arithmetic(choice: str | Arithmetic) -> Arithmetic:

@@ -23,8 +23,15 @@ def is_symbolic(value: object) -> bool:
     return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Basic)
 
 
+def is_ball(value: object) -> bool:
+    """Whether `value` is an Arb ball, without importing python-flint to find out."""
+    return "flint" in sys.modules and isinstance(value, sys.modules["flint"].arb)
+
+
 def exact(value: Number) -> Number:
     """The number that was meant: the float 0.01 stands for 1/100. Symbols pass through."""
+    if type(value) is Fraction:
+        return value
     if isinstance(value, float | np.floating):
         return Fraction(str(value))
     if isinstance(value, np.integer):
@@ -33,10 +40,20 @@ def exact(value: Number) -> Number:
         floats = value.atoms(sys.modules["sympy"].Float)
         value = value.xreplace({x: sys.modules["sympy"].Rational(str(x)) for x in floats})
         return Fraction(int(value.p), int(value.q)) if value.is_Rational else value
+    if is_ball(value) and not value.is_exact():
+        raise InputError(f"{value} is a ball, not one number; pass its midpoint or an end")
     if hasattr(value, "_mpf_"):
-        sign, mantissa, exponent, _ = value._mpf_
-        return (-1) ** sign * int(mantissa) * Fraction(2) ** int(exponent)
+        mantissa, exponent = binary_parts(value)
+        return mantissa * Fraction(2) ** exponent
     return Fraction(value)
+
+
+def binary_parts(value: Number) -> tuple[int, int]:
+    """(m, e) such that an mpmath number, or the midpoint of a ball, is m · 2^e."""
+    sign, mantissa, exponent, _ = value._mpf_
+    if exponent and not mantissa:  # how mpmath stores infinities and NaN
+        raise InputError(f"{value} is not a finite number")
+    return -int(mantissa) if sign else int(mantissa), int(exponent)
 
 
 def _float_zeros(shape: Any, like: float) -> Array:
@@ -63,7 +80,8 @@ def less(a: Number, b: Number) -> bool:
             f"cannot tell whether {a} < {b}; this operator branches on that, so give numbers, not symbols"
         ) from None
     if below == not_below:
-        raise UndecidedError(f"cannot tell whether {a} < {b}: the map may have a kink here")
+        left, right = (x.str(8) if is_ball(x) else x for x in (a, b))
+        raise UndecidedError(f"cannot tell whether {left} < {right}: the map may have a kink here")
     return below
 
 
@@ -88,10 +106,10 @@ def sqrt(x: Number) -> Number:
 def _elementary(name: str, x: Number) -> Number:
     if isinstance(x, float):
         return getattr(math, name)(x)
-    if hasattr(x, "_mpf_"):
-        return getattr(x.context, name)(x)
-    if hasattr(x, name):
+    if is_ball(x):
         return getattr(x, name)()
+    if hasattr(x, "context"):
+        return getattr(x.context, name)(x)
     import sympy
 
     return exact(getattr(sympy, name)(sympy.sympify(x)))

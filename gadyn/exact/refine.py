@@ -1,0 +1,55 @@
+"""Fixed points and folds to any number of digits. python-flint loads when they are first asked for."""
+
+from typing import Any
+
+from gacore.arithmetic import BALLS, Digits
+from gacore.errors import InputError
+from gacore.model import Model, Path
+from gacore.scalars import Array, Number
+
+_GUARD_BITS = 64
+
+
+def refine_fixed_point(model: Model, guess: Any) -> Array:
+    """The fixed point of a `Digits` model near `guess`, with every frequency right to the model's digits.
+
+    That includes the rarest, and absent ones are exactly 0. Raises SolverError if there is no such point
+    nearby, or if it is degenerate.
+    """
+    from gadyn.exact.newton import FixedPointEquations, in_balls, with_rising_precision
+
+    bits = _bits(model)
+
+    def attempt() -> Array:
+        equations = FixedPointEquations(in_balls(model))
+        return equations.solve(model.space.validate(guess, BALLS), BALLS.number(2) ** -bits)
+
+    return model.arithmetic.array(with_rising_precision(attempt, bits + _GUARD_BITS))
+
+
+def refine_fold(model: Model, path: Path, value: Number, guess: Any) -> tuple[Number, Array]:
+    """The parameter and the population at the fold near (`value`, `guess`), right to the model's digits.
+
+    `path` is a dotted path, or a function from a value to a GA, which is called with mpmath numbers.
+    """
+    from gadyn.exact.folds import FoldEquations
+    from gadyn.exact.newton import in_balls, with_rising_precision
+
+    bits = _bits(model)
+
+    def attempt() -> tuple[Number, Array]:
+        equations = FoldEquations(in_balls(model), path)
+        population = model.space.validate(guess, BALLS)
+        return equations.solve(BALLS.number(value).mid(), population, BALLS.number(2) ** -bits)
+
+    # The differences in the equations keep two thirds of the bits.
+    fold, population = with_rising_precision(attempt, 3 * (bits + _GUARD_BITS) // 2)
+    return model.arithmetic.number(fold), model.arithmetic.array(population)
+
+
+def _bits(model: Model) -> int:
+    """The relative accuracy to reach. It covers the guard digits too, since they are printed."""
+    arithmetic = getattr(model, "arithmetic", None)
+    if not isinstance(arithmetic, Digits):
+        raise InputError(f"{model!r} does not say how many digits to reach; build it with arithmetic=Digits(40)")
+    return int(arithmetic.context.prec)
