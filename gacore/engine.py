@@ -1,7 +1,7 @@
 """What the two infinite-population engines share."""
 
 from collections.abc import Mapping
-from math import comb
+from math import ceil, comb, log10
 from typing import Any, Self
 
 import numpy as np
@@ -80,6 +80,21 @@ class Engine(Model):
         model.arithmetic = self.arithmetic
         model._configure(ga, self)
         return model
+
+    def in_float64(self) -> Self:
+        return self if self.arithmetic.is_float else type(self)(self.ga)
+
+    def usual_range(self, path: str) -> tuple[float, float]:
+        """Mutation rates run from far below 1/ℓ up to 1/2, where every child is random."""
+        if self.parameter(path).bounds.logarithmic:
+            return 10.0 ** -(4 + ceil(log10(self.length))), 0.5
+        return super().usual_range(path)
+
+    def homotopy(self) -> tuple[str, float, float] | None:
+        rate = getattr(self.ga.mutation, "rate", ())
+        if isinstance(rate, tuple) or rate == 0:
+            return None
+        return "mutation.rate", float(rate) / 30, max(0.5, (1 + float(rate)) / 2 * (rate >= 0.5))
 
     def uniform(self) -> Array:
         """A random population: every string equally frequent."""

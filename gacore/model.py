@@ -48,7 +48,8 @@ class Linearisation(NamedTuple):
 class Block(NamedTuple):
     """Part of the derivative along directions that the model's own states cannot take.
 
-    Its eigenvalues count `multiplicity` times, and none has a modulus above `bound`.
+    Its entries have one sign. Its eigenvalues count `multiplicity` times, and none has a modulus above both
+    `bound` and the spectral radius of the first block.
     """
 
     multiplicity: int
@@ -132,6 +133,21 @@ class Model(Protocol):
     def random_state(self, rng: np.random.Generator) -> Array:
         """A start for a search, drawn so that any fixed point's neighbourhood has a chance."""
         return self.space.sample(rng)
+
+    def in_float64(self) -> Self:
+        """The same model in machine numbers, in which every search starts."""
+        return self
+
+    def homotopy(self) -> tuple[str, float, float] | None:
+        """A parameter, with a range, along which fixed points tend to be linked to each other."""
+        return None
+
+    def usual_range(self, path: str) -> tuple[float, float]:
+        """What a diagram covers when no range is given."""
+        bounds = self.parameter(path).bounds
+        if not np.isfinite([bounds.low, bounds.high]).all():
+            raise InputError(f"{path} has no natural range; say from where to where it should run")
+        return (bounds.low + 0.01 * (bounds.high - bounds.low) * bounds.excludes_low, bounds.high)
 
     def balance(self, state: Array) -> Balance | None:
         """The functional that `linearise` reports, without its gradient."""

@@ -1,11 +1,15 @@
 """State spaces: the simplex of populations, and plain Euclidean space."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from gacore.arithmetic import FLOAT64, Arithmetic
+from gacore.charts import Chart, FaceChart, LogChart
 from gacore.errors import InputError
 from gacore.scalars import Array, is_symbolic
 
@@ -40,6 +44,25 @@ class Euclidean:
         state: Array = rng.normal(size=self.size) * 10 ** rng.uniform(-1, 1)
         return state
 
+    def chart(self, step: Callable[[Array], Array]) -> Chart:
+        """The coordinates that suit the fixed points of `step`."""
+        return Chart()
+
+    def corners(self) -> Iterator[Array]:
+        return iter(())
+
+    def normalised(self, state: Array) -> Array:
+        return state
+
+    def tangent(self, direction: Array, state: Array) -> Array:
+        """The part of a direction at `state` that stays in the space."""
+        return direction
+
+    def restrict(self, matrix: Array, scale: Array) -> Array:
+        """A derivative as a map of the `dimension` tangent coordinates, each in units of `scale`."""
+        scaled: Array = matrix * scale / scale[:, None]
+        return scaled
+
 
 @dataclass(frozen=True)
 class Simplex(Euclidean):
@@ -70,6 +93,34 @@ class Simplex(Euclidean):
         weights: Array = np.exp(rng.normal(size=self.size) * 10 ** rng.uniform(-0.5, 0.8))
         weights /= weights.sum()
         return weights
+
+    def chart(self, step: Callable[[Array], Array]) -> Chart:
+        """Logarithms, unless a population of one type stays one, as it does without mutation."""
+        for corner in islice(self.corners(), 3):
+            with suppress(InputError), np.errstate(all="ignore"):
+                if np.count_nonzero(step(corner)) == 1:
+                    return FaceChart()
+        return LogChart(self.resolution)
+
+    def corners(self) -> Iterator[Array]:
+        for index in range(-1, self.size - 1):
+            corner = np.zeros(self.size)
+            corner[index] = 1
+            yield corner
+
+    def normalised(self, state: Array) -> Array:
+        p: Array = state / state.sum()
+        return p
+
+    def tangent(self, direction: Array, state: Array) -> Array:
+        within: Array = direction - direction.sum() * state
+        return within
+
+    def restrict(self, matrix: Array, scale: Array) -> Array:
+        """The entry with the largest scale is left out: it is 1 less the others."""
+        last = int(scale.argmax())
+        kept = np.arange(self.size) != last
+        return super().restrict((matrix - matrix[:, last, None])[kept][:, kept], scale[kept])
 
 
 Space = Euclidean

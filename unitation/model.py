@@ -20,7 +20,7 @@ from gacore.spaces import Simplex
 from gacore.strings import as_bits
 from gacore.validation import Bounds
 from unitation import balance, seeds
-from unitation.formulas import run_generations
+from unitation.formulas import NO_CROSSOVER, run_generations
 from unitation.matrices import length_refusal
 from unitation.variation import KERNELS, ClassCrossover, ClassMutation
 
@@ -142,19 +142,26 @@ class UnitationModel(Engine):
         """
         selected, factor = self.selector.select(state)
         table = cache(lambda: self._crossover.apply(selected)[1])
-        half = self.length // 2
-        # Block j sees the factors of classes j … ℓ − j.
-        largest = np.maximum(factor, factor[::-1])[half::-1] if self.arithmetic.is_float else None
-        tops = [np.inf] * (half + 1) if largest is None else np.maximum.accumulate(largest)[::-1].tolist()
-        for pairs in range(1, half + 1):
-            gain = 1 if largest is None else abs(self._mutation.gain(pairs) * self._crossover.gain(pairs))
+        for pairs, bound in enumerate(self._block_bounds(factor), start=1):
             yield Block(
                 _multiplicity(self.length, pairs),
-                gain * tops[pairs],
+                bound,
                 partial(self._block, selected, factor, table, pairs),
                 partial(_scalings, state[pairs:-pairs]),
                 partial(self._block_balance, state, factor, pairs),
             )
+
+    def _block_bounds(self, factor: Array) -> list[float]:
+        half = self.length // 2
+        if not self.arithmetic.is_float:
+            return [np.inf] * half
+        if self._crossover.kind == NO_CROSSOVER:
+            # After a diagonal similarity each block is, entry by entry, at most the middle of the one before.
+            return [np.inf, *[0.0] * half][:half]
+        pairs = np.arange(1, half + 1)
+        # Block j sees the factors of classes j … ℓ − j.
+        tops = np.maximum.accumulate(np.maximum(factor, factor[::-1])[half:0:-1])[::-1]
+        return list((tops * np.abs(self._mutation.gain(pairs) * self._crossover.gain(pairs))).tolist())
 
     def _block(self, selected: Array, factor: Array, table: Callable[[], Array], pairs: int) -> Array:
         crossover = self._crossover.derivative(selected, table(), pairs)

@@ -29,7 +29,8 @@ def peaks(fitness: Array) -> list[int]:
     heights = np.concatenate([[-np.inf], fitness[starts], [-np.inf]])
     ends = [*(starts[1:] - 1), len(fitness) - 1]
     tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] > heights[2:]))
-    return [int(np.clip(len(fitness) // 2, starts[top], ends[top])) for top in tops]
+    runs = [(int(starts[top]), int(ends[top])) for top in tops]
+    return [0 if first == 0 else last if last == len(fitness) - 1 else (first + last) // 2 for first, last in runs]
 
 
 def seeds(fitness: Array, rate: float) -> Iterator[Array]:

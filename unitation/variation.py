@@ -35,7 +35,7 @@ class ClassCrossover:
         table = self.arithmetic.zeros((size, size + 2 * formulas.PAD))
         return self.arithmetic.run(formulas.cross)(self.kind, self.rate, self.weights, selected, table), table
 
-    def gain(self, pairs: int) -> Number:
+    def gain(self, pairs: int | Array) -> Number:
         """The sum of each column of `derivative`, for pairs ≥ 1."""
         if self.kind == UNIFORM:
             return 1 - self.rate + self.rate * (self.bias**pairs + (1 - self.bias) ** pairs)
@@ -75,7 +75,7 @@ class ClassMutation:
         """The transpose of the mutation matrix."""
         return self.arithmetic.run(formulas.mutation_rows)(self.length, self.up, self.down)
 
-    def gain(self, pairs: int) -> Number:
+    def gain(self, pairs: int | Array) -> Number:
         """The factor on a perturbation's pairs: (01 − 10) is multiplied by the one-locus determinant."""
         return (1 - self.up - self.down) ** pairs
 

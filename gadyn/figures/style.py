@@ -35,3 +35,13 @@ def legend(ax: Axes, **options: Any) -> None:
     entries = dict(zip(labels, handles, strict=True))
     if entries:
         ax.legend(entries.values(), entries.keys(), **{"frameon": False, "fontsize": "small", **options})
+
+
+def line_style(stable: bool, stable_in_model: bool) -> str:
+    """Solid if stable, dotted if stable only among symmetric populations, and else dashed."""
+    return "-" if stable else ":" if stable_in_model else "--"
+
+
+def parameter_label(path: str) -> str:
+    known = {"mutation.rate": "mutation rate μ", "crossover.rate": "crossover rate χ"}
+    return known.get(path, path)

@@ -1,0 +1,1 @@
+"""Following curves of fixed points through parameter space."""

@@ -1,0 +1,215 @@
+"""Every curve of fixed points over one parameter that a search and branch switching can find."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from gacore.errors import NotIsolatedError
+from gacore.scalars import Array
+from gadyn.dynamics.continuation.events import is_tip, with_bifurcations
+from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_between, trace
+from gadyn.dynamics.continuation.sheet import Node, Sheet
+from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
+from gadyn.dynamics.numerics.newton import newton
+from gadyn.dynamics.numerics.search import SAME, Search, is_isolated
+from gadyn.dynamics.numerics.stability import blur, directions, is_singular, modes
+
+MOST_CURVES = 600
+_PROBES = (1.0, 0.0, 0.4731, 0.7649, 0.2273, 0.8912, 0.1094, 0.6180, 0.3517)
+"""Where along the range to search. Inner ones avoid round values, at which bifurcations like to sit."""
+
+
+class Atlas:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.curves: list[Curve] = []
+        self.junctions: list[Node] = []
+        self.lost: list[Array] = []
+        """Fixed points from which no curve could be started."""
+        self._unswitched: list[Node] = []
+        self._slices: dict[float, list[list[Array]]] = {}
+        first, second = (sheet.model_at([sheet.axes[0].at(f)]).symmetries() for f in _PROBES[2:4])
+        self._symmetries = [a for a in first if any(np.array_equal(a, b) for b in second)]
+
+    @property
+    def full(self) -> bool:
+        return len(self.curves) >= MOST_CURVES
+
+    def explore(self, probes: int = 3) -> None:
+        """Search at several values of the parameter: at more, and harder, the more there is to find."""
+        sheet, rich = self.sheet, False
+        small = sheet.size <= LARGEST_DENSE_SOLVE
+        for count, fraction in enumerate(_PROBES):
+            if count >= probes and not (rich and small):
+                break
+            t = sheet.axes[0].at(fraction)
+            search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
+            seeds = search.quick()
+            self._adopt(search, t)
+            rich = rich or seeds > 8 or seeds < 3 or len(search.points) > 3 or len(self.curves) > 3
+            if rich:
+                search.settle(60 if small else 6, generations=60)
+                search.between(4 if small else 1)
+                search.at_random(12 if small else 2, per_point=4 if small else 0, neighbours=4)
+                self._adopt(search, t)
+        for stall in [stall for curve in self.curves for stall in curve.stalls][:8]:
+            # The map may jump there, as rank selection does where two fitness values swap.
+            for t in np.clip(stall[-1] + np.array([-1e-3, 1e-3]), sheet.lows[0], sheet.highs[0]).tolist():
+                search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
+                search.start_from(sheet.state(stall), generations=20)
+                with suppress(NotIsolatedError):
+                    self._adopt(search, t)
+
+    def _adopt(self, search: Search, t: float) -> None:
+        for state in list(search.points):
+            self.add_through(state, t)
+        for state in self.states_at(t):
+            search.add(state)
+
+    def add_through(self, state: Array, t: float) -> None:
+        """Add the curve through a fixed point, if it is new, and all that branch from it."""
+        if self.full or self.holds(state, t):
+            return
+        sheet = self.sheet
+        y = sheet.position(state, t)
+        equations = sheet.equations(y)
+        found = modes(equations)
+        if is_singular(equations, found):
+            if not is_isolated(equations):
+                raise NotIsolatedError(not_isolated(f" at {sheet.axes[0].name} = {sheet.axes[0].value(t):g}"))
+            return  # a bifurcation at this very value, whose curves are found from beside it
+        if self.holds(state, t, blur(equations, found)):
+            return
+        start = sheet.correct(y, np.eye(1, len(y), len(y) - 1)[0])
+        if start is None:
+            self.lost.append(y)
+            return
+        self.add(start)
+        while self._unswitched and not self.full:
+            self.switch(self._unswitched.pop(), 1.0)
+
+    def add(self, start: Node) -> None:
+        curve = trace(self.sheet, start)
+        curve.nodes = with_bifurcations(self.sheet, curve.nodes, self.junctions)
+        self._unswitched += self._keep(curve)
+        pending, t = [(curve, start.y)], float(start.y[-1])
+        while pending and not self.full:
+            original, y = pending.pop()
+            for order in self._symmetries:
+                order = np.append(order, len(order))
+                if not self.holds(self.sheet.state(y[order]), t):
+                    nodes = [replace(n, y=n.y[order], tangent=n.tangent[order]) for n in original.nodes]
+                    for node in nodes:
+                        node.weights = node.weights[order]
+                    ends = [i for i in (0, -1) if any(stall is original.nodes[i].y for stall in original.stalls)]
+                    image = Curve(nodes, [nodes[i].y for i in ends], original.closed)
+                    self._keep(image)
+                    pending.append((image, y[order]))
+
+    def _keep(self, curve: Curve) -> list[Node]:
+        """Store a curve, and return the branch points that it is the first to meet."""
+        self.curves.append(curve)
+        fresh = []
+        for node in curve.nodes:
+            if node.kind == "branch-point" and not any(node.length(j.y - node.y) < 1e-4 for j in self.junctions):
+                self.junctions.append(node)
+                fresh.append(node)
+        return fresh
+
+    def switch(self, point: Node, eigenvalue: float, source: Sheet | None = None) -> None:
+        """Add the curves that leave `point` along the modes that have this eigenvalue in `source`.
+
+        One mode gives one direction. Symmetry makes several cross at once, and then the curves leave in
+        special directions among them, which Newton's method finds from random ones.
+        """
+        sheet = self.sheet
+        equations = (source or sheet).equations(point.y)
+        gaps = np.abs(modes(equations).eigenvalues - eigenvalue)
+        kernel = directions(equations, lambda values: np.abs(values - eigenvalue) < 1e-4 + 3 * gaps.min())
+        mixes = np.random.default_rng(0).normal(size=(min(12 * (len(kernel) - 1), 60), len(kernel)))
+        state, t = equations.state, float(point.y[-1])
+        for direction in [*kernel, *-kernel, *(mixes @ kernel)]:
+            size = point.length(np.append(direction / equations.stretch, 0))
+            for reach in (0.03, 0.003):
+                change = direction * (reach / min(size, 100))
+                guess = np.append(sheet.chart.nudge(state, change), t)
+                away = guess - point.y
+                away -= point.tangent * (point.weights @ (point.tangent * away))
+                if point.length(away) < reach / 100:
+                    break
+                node = sheet.correct(guess, point.weights * away / point.length(away), iterations=25)
+                if node is not None and point.length(node.y - point.y) < 20 * reach:
+                    if not self.full and not self.holds(sheet.state(node.y), float(node.y[-1])):
+                        self.add(node)
+                    break
+        if source is None and (junction := self._crossing_curve(point)) is not None:
+            self.add(junction)
+
+    def _crossing_curve(self, point: Node) -> Node | None:
+        """A node of the stem of a pitchfork that was met along its arms, if the stem is new."""
+        if not is_tip(point):
+            return None
+        along = np.eye(1, len(point.y), len(point.y) - 1)[0]
+        for shift in (0.01, -0.01):
+            node = self.sheet.correct(point.y + shift * along, along)
+            if node is not None and not self.holds(self.sheet.state(node.y), float(node.y[-1])):
+                return node
+        return None
+
+    def holds(self, state: Array, t: float, uncertainty: float = 0.0) -> bool:
+        """Whether a fixed point lies on a known curve."""
+        tolerance = (10 * SAME + uncertainty) * max(1.0, float(np.abs(state).max()))
+        return any(np.abs(known - state).max() <= tolerance for known in self._states(t, state))
+
+    def states_at(self, t: float) -> list[Array]:
+        """Where the known curves cross one value of the parameter."""
+        found = self._slices.setdefault(t, [])
+        found += [list(crossings(self.sheet, curve.nodes, t)) for curve in self.curves[len(found) :]]
+        return [state for states in found for state in states]
+
+    def _states(self, t: float, near: Array) -> Iterator[Array]:
+        if t in self._slices:
+            yield from self.states_at(t)
+        else:
+            for curve in self.curves:
+                yield from crossings(self.sheet, curve.nodes, t, near)
+
+
+def crossings(sheet: Sheet, nodes: list[Node], t: float, near: Array | None = None) -> Iterator[Array]:
+    """The fixed points at which a curve crosses coordinate `t`, or just those that may be `near`."""
+    offsets = np.array([node.y[-1] for node in nodes]) - t
+    for index in np.flatnonzero(np.abs(offsets) < 1e-12):
+        yield sheet.state(nodes[index].y)
+    offsets[np.abs(offsets) < 1e-12] = 0
+    for index in np.flatnonzero(offsets[:-1] * offsets[1:] < 0):
+        a, b = nodes[index], nodes[index + 1]
+        if near is None or a.length(sheet.position(near, t) - a.y) < 2 * a.length(b.y - a.y) + 1e-6:
+            yield _crossing(sheet, a, b, t)
+
+
+def _crossing(sheet: Sheet, a: Node, b: Node, t: float) -> Array:
+    model = sheet.model_at([t])
+    for _ in range(6):
+        grid = np.linspace(0, 1, 65)
+        heights = np.append(np.polyval(cubic(a, b)[::-1, -1], grid[:-1]), b.y[-1]) - t
+        cell = int(np.argmax(np.sign(heights[1:]) != np.sign(heights[0])))
+        fraction = grid[cell] + heights[cell] / (heights[cell] - heights[cell + 1]) / 64
+        guess = between(a, b, fraction)[0]
+        state = newton(model, sheet.chart, sheet.state(guess), iterations=12)
+        if state is not None and a.length(sheet.position(state, t) - guess) < 0.03 * a.length(b.y - a.y) + 1e-7:
+            return state
+        middle = node_between(sheet, a, b, float(np.clip(fraction, 0.2, 0.8)))
+        if middle is None:
+            break
+        a, b = (middle, b) if (middle.y[-1] - t) * (a.y[-1] - t) > 0 else (a, middle)
+    return sheet.state(guess) if state is None else state
+
+
+def not_isolated(where: str = "") -> str:
+    return (
+        f"the fixed points{where} are not isolated: to within float64 they form a continuum, as they do for "
+        "equally fit strings without mutation; raise the mutation rate, break the ties, or use iterate to "
+        "see where one population goes"
+    )

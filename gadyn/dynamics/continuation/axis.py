@@ -1,0 +1,86 @@
+"""A parameter's range, and the coordinate in which curves are followed across it."""
+
+from dataclasses import dataclass
+from math import exp, log
+from typing import Any
+
+from gacore.charts import FaceChart
+from gacore.errors import InputError
+from gacore.model import Model, Path
+from gacore.validation import REAL, is_sequence
+
+NEARLY_ZERO = 1e-200
+"""Where a logarithmic range that starts at 0 is followed down to."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    path: Path
+    low: float
+    high: float
+    logarithmic: bool
+
+    @classmethod
+    def of(cls, model: Model, path: Path, span: Any) -> "Axis":
+        """The axis for a range as a user gives it, in either order, or for the usual range if None."""
+        if not isinstance(path, str) and not callable(path):
+            raise InputError(f'the parameter is {path!r}; give a path such as "mutation.rate", or a function')
+        bounds = model.parameter(path).bounds if isinstance(path, str) else REAL
+        if bounds.integer:
+            raise InputError(
+                f"{path} takes whole numbers, so no branch runs along it; make it one of the two "
+                "parameters of bistability_region, which gives the window for each value"
+            )
+        if span is None:
+            if not isinstance(path, str):
+                raise InputError("a parameter given as a function has no natural range; pass (low, high)")
+            span = model.usual_range(path)
+        if not is_sequence(span) or len(ends := list(span)) != 2:
+            raise InputError(f"the range of {path_name(path)} is {span!r}, but must be a pair (low, high)")
+        low, high = sorted(float(bounds.check(f"an end of the range of {path_name(path)}", end)) for end in ends)
+        if low == high:
+            raise InputError(f"the range of {path_name(path)} is the one value {low}; use fixed_points for that")
+        models = [model.with_parameter(path, value) for value in (low, (low + high) / 2, high)]
+        if any(other.space.size != model.space.size for other in models):
+            raise InputError(f"{path_name(path)} changes the length of the strings, so no branch runs along it")
+        if low == 0:
+            # If the map leaves the faces of the simplex only above 0, every decade down to 0 can differ.
+            on_faces = [isinstance(other.space.chart(other.advance), FaceChart) for other in models]
+            return cls(path, low, high, on_faces[0] and not on_faces[1])
+        return cls(path, low, high, low > 0 and (bounds.logarithmic or high >= 30 * low))
+
+    @property
+    def name(self) -> str:
+        return path_name(self.path)
+
+    @property
+    def from_zero(self) -> bool:
+        return self.logarithmic and self.low == 0
+
+    @property
+    def _unit(self) -> float:
+        return min(max(abs(self.low), abs(self.high)), 10 * (self.high - self.low)) / 2
+
+    def coordinate(self, value: float) -> float:
+        return log(max(value, self.low or NEARLY_ZERO)) if self.logarithmic else value / self._unit
+
+    def value(self, t: float) -> float:
+        if t >= self.coordinate(self.high):
+            return self.high
+        if t <= self.coordinate(self.low):
+            return NEARLY_ZERO if self.from_zero else self.low
+        return min(self.high, max(self.low, exp(t) if self.logarithmic else t * self._unit))
+
+    def weight(self, t: float) -> float:
+        """As `Chart.weights`. Decades far below the top of the range count for less."""
+        return 1 / (1 + (log(self.high) - t) / 12) ** 2 if self.logarithmic else 1.0
+
+    def at(self, fraction: float) -> float:
+        """The coordinate part of the way along the range, less its last decades if it runs down to 0."""
+        low, high = self.coordinate(self.high * 1e-6 if self.from_zero else self.low), self.coordinate(self.high)
+        return high if fraction == 1 else low + fraction * (high - low)
+
+
+def path_name(path: Path) -> str:
+    name = path if isinstance(path, str) else getattr(path, "__name__", "<lambda>")
+    return "parameter" if name == "<lambda>" else name

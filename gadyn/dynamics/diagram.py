@@ -1,0 +1,154 @@
+"""Bifurcation diagrams, as results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gacore.model import Model
+from gacore.scalars import Array, Number
+from gadyn.dynamics.models import column_name
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Interval = tuple[Number, Number]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bifurcation(Result):
+    """Where a fixed point changes its nature.
+
+    `kind` is "fold", "branch-point", "flip", "neimark-sacker", "symmetry-breaking" or "border-collision".
+    """
+
+    kind: str
+    value: Number
+    population: Array = along("state")
+    mean_fitness: Number = None
+    residual: Number = None
+    changes_stability: bool = False
+    """Whether a stable fixed point appears, vanishes or loses its stability here."""
+
+    def headline(self) -> str:
+        return f"{self.kind.capitalize()} at {float(self.value):.10g}"
+
+    def columns(self) -> Columns:
+        return {name: [getattr(self, name)] for name in ("kind", "value", "mean_fitness", "residual")}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Branch(Result):
+    """A curve of fixed points, or of points of period 2. It runs on through folds.
+
+    The points at which it bifurcates are among its own. They have a `kinds` entry and are not `stable`.
+    """
+
+    values: Array = along("point")
+    populations: Array = along("point", "state")
+    mean_fitness: Array = along("point")
+    stable: Array = along("point")
+    stable_in_model: Array = along("point")
+    """As `FixedPoint.stable_in_model`."""
+    arclength: Array = along("point")
+    kinds: tuple[str, ...] = ()
+    period: int = 1
+    complete: bool = True
+
+    def stretches(self, flags: Array) -> list[tuple[int, int]]:
+        """The first and last index of each run of `flags`, out to the bifurcations that end it."""
+        marked = np.array([bool(kind) for kind in self.kinds])
+        on = (flags[:-1] | marked[:-1]) & (flags[1:] | marked[1:]) & (flags[:-1] | flags[1:])
+        edges = np.flatnonzero(np.diff(on, prepend=False, append=False))
+        return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+    def headline(self) -> str:
+        what = "fixed points" if self.period == 1 else f"points of period {self.period}"
+        ending = "" if self.complete else ", not followed to its end"
+        return f"Branch of {what} over {self.values.min():.6g} to {self.values.max():.6g}{ending}"
+
+    def columns(self) -> Columns:
+        flags = {"stable": self.stable, "stable_in_model": self.stable_in_model}
+        return {"value": self.values, "mean_fitness": self.mean_fitness, **flags, "bifurcation": self.kinds}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagram(Result):
+    """The fixed points of a model along one parameter."""
+
+    model: Model
+    parameter: str
+    span: tuple[float, float]
+    logarithmic: bool
+    branches: tuple[Branch, ...]
+    bifurcations: tuple[Bifurcation, ...]
+    """Those of fixed points, by rising value."""
+    bistable_intervals: list[Interval]
+    """Where two or more fixed points are stable among all populations."""
+    open_ends: list[tuple[bool, bool]]
+    """For each bistable interval, whether it ends below and above only because the range does."""
+    uncounted_intervals: list[Interval]
+    """Where a point is stable only among symmetric populations, so that there are attractors unseen."""
+    stable_counts: list[tuple[Number, Number, int]]
+    """(low, high, the number of stable fixed points), across the range."""
+    cycles: tuple[Branch, ...] = ()
+    """The branches of period 2 that leave the flips."""
+    unfinished: tuple[str, ...] = ()
+    """What could not be followed to its end, in words. If there is any, intervals may be too short."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.unfinished
+
+    @property
+    def folds(self) -> list[Number]:
+        return [point.value for point in self.bifurcations if point.kind == "fold"]
+
+    def headline(self) -> str:
+        count = len(self.branches)
+        lines = [f"{count} branch{'es' * (count != 1)} over {self.parameter} from {self.span[0]:g} to {self.span[1]:g}"]
+        for (low, high), (open_low, open_high) in zip(self.bistable_intervals, self.open_ends, strict=True):
+            most = max(n for start, end, n in self.stable_counts if low <= start and end <= high)
+            notes = [f"up to {most} stable points"] * (most > 2)
+            notes += [f"open {side}, where the range ends" for side in ["below"] * open_low + ["above"] * open_high]
+            lines.append(f"Bistable for {self._between(low, high)}" + (f" ({'; '.join(notes)})" if notes else ""))
+        lines += [
+            f"Symmetry breaks for {self._between(low, high)}: the asymmetric attractors are uncounted, "
+            "and FullModel finds them"
+            for low, high in self.uncounted_intervals
+        ]
+        if len(lines) == 1 and self.complete:
+            lines.append("Found no value with two stable fixed points")
+        return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
+
+    def _between(self, low: Number, high: Number) -> str:
+        return f"{float(low):.10g} < {self.parameter} < {float(high):.10g}"
+
+    def shown_columns(self) -> Columns:
+        return {
+            "bifurcation": [point.kind for point in self.bifurcations],
+            self.parameter: [point.value for point in self.bifurcations],
+            column_name(self.model): [point.mean_fitness for point in self.bifurcations],
+        }
+
+    def columns(self) -> Columns:
+        """One row for each point of each branch."""
+        branches = (*self.branches, *self.cycles)
+        tables = [
+            {"branch": [index] * len(b.values), "period": [b.period] * len(b.values), **b.columns()}
+            for index, b in enumerate(branches)
+        ]
+        names = {"value": self.parameter, "mean_fitness": column_name(self.model)}
+        return {
+            names.get(name, name): [cell for table in tables for cell in table[name]]
+            for name in (tables[0] if tables else ())
+        }
+
+    def plot(self, ax: "Axes | None" = None, y: Callable[[Array], Any] | None = None, ylabel: str = "") -> "Axes":
+        """Mean fitness, or any function `y` of the population, against the parameter."""
+        from gadyn.figures.diagram import plot_diagram
+
+        return plot_diagram(self, ax, y, ylabel)

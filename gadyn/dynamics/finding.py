@@ -1,0 +1,148 @@
+"""Finding fixed points, stable or not."""
+
+from contextlib import suppress
+from math import exp
+from typing import Any
+
+import numpy as np
+
+from gacore.charts import Chart, LogChart
+from gacore.errors import InputError, NotIsolatedError, SolverError
+from gacore.model import Model
+from gadyn.dynamics.continuation.atlas import Atlas, not_isolated
+from gadyn.dynamics.continuation.axis import Axis
+from gadyn.dynamics.continuation.sheet import Sheet
+from gadyn.dynamics.models import as_state, has_digits, numerical
+from gadyn.dynamics.numerics.equations import Equations
+from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
+from gadyn.dynamics.numerics.newton import newton
+from gadyn.dynamics.numerics.search import Search, is_isolated
+from gadyn.dynamics.numerics.stability import Modes, blur, is_singular, modes, outer_margin
+from gadyn.dynamics.points import FixedPoint, FixedPoints
+
+
+def find_fixed_point(model: Model, guess: Any) -> FixedPoint:
+    """The fixed point near `guess`, stable or not, by Newton's method. Raises `SolverError` if none is found.
+
+    A rough guess is first carried along by the map, so that its rare entries become plausible.
+    """
+    floats = numerical(model)
+    state, chart = floats.space.normalised(as_state(floats, guess)), floats.space.chart(floats.advance)
+    with np.errstate(all="ignore"):
+        if isinstance(chart, LogChart):
+            image = floats.advance(state)
+            state = np.where(state < 1e-6 * image, image, state)
+        for generations in (0, 3, 30, 300):
+            state = floats.trajectory(state, generations)[-1].copy()
+            point = newton(floats, chart, state)
+            if point is not None:
+                equations = Equations(floats, chart, point)
+                return _judged(model, equations, modes(equations, complete=True))
+    raise SolverError(
+        "Newton's method found no fixed point near the guess; try the end of iterate(model, guess, generations) "
+        "as the guess, or search with fixed_points(model)"
+    )
+
+
+def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -> FixedPoints:
+    """The fixed points that a search finds, unstable ones too, by rising mean fitness.
+
+    Newton's method starts from the model's seeds, from your own `starts`, between the points found and at
+    random, and each point is then followed in the mutation rate to the others on its branch. No numerical
+    search can promise a complete list: `exact_fixed_points` can, for tiny models. Raises `NotIsolatedError`
+    if the points form a continuum.
+    """
+    floats = numerical(model)
+    chart, small = floats.space.chart(floats.advance), floats.space.size <= LARGEST_DENSE_SOLVE
+    search = Search(floats, chart)
+    for start in starts:
+        search.start_from(as_state(floats, start))
+    search.quick()
+    search.settle(200 if small else 8, generations=100 if small else 20)
+    search.between(8 if small else 1)
+    tiny = floats.space.size <= 64
+    search.at_random(60 if tiny else 10 if small else 0, 30 if tiny else 3 if small else 0, neighbours=8)
+    if small:
+        _follow_branches(search)
+    points = _judge_all(model, search)
+    if _index_sum_is_wrong(chart, points):
+        _follow_branches(search)
+        search.at_random(600 if tiny else 60 if small else 6, 0, neighbours=16)
+        points = _judge_all(model, search)
+    return FixedPoints(
+        model,
+        tuple(sorted((point for point in points if point.stable or not stable_only), key=_rank)),
+        uncounted=any(point.stable_in_model and point.margin > 0 for point in points),
+        known_incomplete=search.full or _index_sum_is_wrong(chart, points),
+    )
+
+
+def _rank(point: FixedPoint) -> tuple[float, ...]:
+    """Mirror images have the same mean fitness but for rounding, and are ordered by their entries."""
+    return float(f"{float(point.mean_fitness):.14e}"), *np.round(-point.population.astype(float), 9)
+
+
+def _follow_branches(search: Search) -> None:
+    homotopy = search.model.homotopy()
+    if homotopy is None or not isinstance(search.chart, LogChart):
+        return
+    path, *span = homotopy
+    with suppress(NotIsolatedError, InputError):
+        axis = Axis.of(search.model, path, span)
+        atlas = Atlas(Sheet(search.model, [axis], judged=False))
+        t = axis.coordinate(float(search.model.parameter(path).value))
+        for _ in range(3):
+            for state in list(search.points):
+                atlas.add_through(state, t)
+            if not sum(search.start_from(state) for state in atlas.states_at(t)):
+                break
+            search.between(8)
+
+
+def _judge_all(model: Model, search: Search) -> list[FixedPoint]:
+    """The points with their stability. Those that rounding cannot tell apart count as one."""
+    points: list[FixedPoint] = []
+    kept = np.empty((len(search.points), search.model.space.size))
+    for state in search.points:
+        equations = Equations(search.model, search.chart, state)
+        own = modes(equations, complete=True)
+        if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > min(blur(equations, own), 1e-3):
+            kept[len(points)] = state
+            points.append(_judged(model, equations, own))
+            if not points[-1].isolated:
+                raise NotIsolatedError(not_isolated())
+    return points
+
+
+def _index_sum_is_wrong(chart: Chart, points: list[FixedPoint]) -> bool:
+    """For a map of the simplex into its interior, the signs of det(I − J) at the fixed points sum to 1."""
+    if not isinstance(chart, LogChart):
+        return False
+    if any(len(p.eigenvalues) < p.model.space.dimension or (np.abs(p.eigenvalues - 1) < 1e-9).any() for p in points):
+        return False
+    return sum((-1) ** int((p.eigenvalues.real > 1).sum()) for p in points) != 1
+
+
+def _judged(model: Model, equations: Equations, own: Modes) -> FixedPoint:
+    """A float64 fixed point with its stability, refined if `model` has more digits."""
+    floats, state = equations.model, equations.state
+    inner = float(own.margins.max())
+    margin = max(inner, outer_margin(floats, state, above=exp(min(inner, 0) - 1e-6)))
+    isolated = not is_singular(equations, own) or is_isolated(equations)
+    if has_digits(model) and isolated:
+        from gadyn.exact.refine import refine_fixed_point
+
+        floats, state = model, refine_fixed_point(model, state)
+    image = equations.linear.image if floats.arithmetic.is_float else floats.advance(state)
+    return FixedPoint(
+        model,
+        state,
+        floats.observe(state),
+        np.abs(image - state).max(),
+        own.eigenvalues,
+        exp(margin) if margin > -690 else 0.0,
+        stable=margin < 0 and isolated,
+        stable_in_model=inner < 0 and isolated,
+        margin=margin,
+        isolated=isolated,
+    )

@@ -1,0 +1,44 @@
+"""What the public analyses ask of the model that they are handed."""
+
+from typing import Any
+
+from gacore.arithmetic import Digits
+from gacore.errors import InputError
+from gacore.ga import GA
+from gacore.model import Model
+from gacore.scalars import Array
+
+
+def require_model(model: Any) -> Model:
+    if isinstance(model, GA):
+        raise InputError("this takes a model, not a GA; pass UnitationModel(ga) or FullModel(ga)")
+    if not hasattr(model, "linearise"):
+        raise InputError(f"{model!r} is not a model; pass UnitationModel(ga), FullModel(ga) or Map(step, ...)")
+    checked: Model = model
+    return checked
+
+
+def numerical(model: Any) -> Model:
+    """The model in float64, where every search runs. Results are refined afterwards if it has `Digits`."""
+    return require_model(model).in_float64()
+
+
+def has_digits(model: Model) -> bool:
+    return isinstance(model.arithmetic, Digits)
+
+
+def as_state(model: Model, state: Any) -> Array:
+    """A state as a user gives it. Models with named vertices take their names too, such as "0110"."""
+    if isinstance(state, str) and hasattr(model, "vertex"):
+        state = model.vertex(state)
+    return model.space.validate(state, model.arithmetic)
+
+
+def labels(model: Model) -> list[str]:
+    """The name of each entry of a state."""
+    names: list[str] = model.labels() if hasattr(model, "labels") else [f"x{i}" for i in range(model.space.size)]
+    return names
+
+
+def column_name(model: Model) -> str:
+    return model.observable.replace(" ", "_")

@@ -1,0 +1,1 @@
+"""Linear algebra and Newton's method on any model. Arrays in, arrays out."""

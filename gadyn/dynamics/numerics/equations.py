@@ -1,0 +1,56 @@
+"""The fixed-point equation of a model, linearised in a chart."""
+
+import numpy as np
+
+from gacore.charts import Chart
+from gacore.model import Balance, Model
+from gacore.scalars import Array
+from gadyn.dynamics.numerics.linear import Operator, matrix_of
+
+_SLOW = 1e-3
+
+
+def slowness(balance: Balance | None, state: Array) -> float:
+    """The rate at which the balanced quantity relaxes: its size against the rounding it would suffer."""
+    if balance is None or balance.gradient is None:
+        return 1.0
+    moved, held = float(np.abs(balance.gradient) @ state), float(np.abs(balance.weights) @ state)
+    return moved / held if moved > 1e-290 and moved < _SLOW * held else 1.0
+
+
+class Equations:
+    """F(x) = coordinates(G(state)) − x and its derivative, at one state.
+
+    Where the model's balance is slow, it takes the place of the equation that weighs most in it. That
+    leaves the solutions alone, and makes the system well conditioned.
+    """
+
+    def __init__(self, model: Model, chart: Chart, state: Array) -> None:
+        self.model, self.chart, self.state = model, chart, state
+        self.linear = linear = model.linearise(state)
+        self.jacobian = matrix_of(linear)
+        self.residual = chart.gap(linear.image, state)
+        self.stretch = before = chart.stretch(state)
+        after = chart.stretch(linear.image)
+        self.slowness = 1.0 if self.jacobian is None else slowness(linear.balance, state)
+        self.row: int | None = None
+        if self.jacobian is None:
+            self.operator = Operator(lambda v: linear.apply(before * v) / after - v)
+            return
+        matrix = self.jacobian * before
+        matrix /= after[:, None]
+        matrix.flat[:: len(state) + 1] -= 1
+        if self.slowness < 1:
+            assert linear.balance is not None and linear.balance.gradient is not None
+            weights, value, gradient = linear.balance.weights, linear.balance.value, linear.balance.gradient
+            self.row, self._unit = int(np.argmax(np.abs(weights) * state)), float(np.abs(gradient) @ state)
+            self.residual[self.row], matrix[self.row] = value / self._unit, gradient * before / self._unit
+        self.operator = Operator(matrix.__matmul__, matrix)
+
+    def residual_for(self, model: Model, state: Array | None = None) -> Array:
+        """The residual of a nearby model or state, in the same form as this one's."""
+        state = self.state if state is None else state
+        residual = self.chart.gap(model.advance(state), state)
+        if self.row is not None and (balance := model.balance(state)) is not None:
+            residual[self.row] = balance.value / self._unit
+        return residual

@@ -1,0 +1,188 @@
+"""Fixed points and their stability, as results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import exp
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from gacore.errors import InputError, LimitError
+from gacore.model import Model
+from gacore.scalars import Array, Number
+from gadyn.dynamics.models import column_name, labels, numerical
+from gadyn.dynamics.numerics.stability import block_eigenvalues
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_FULL_SPECTRUM = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FixedPoint(Result):
+    """A population that a generation leaves unchanged.
+
+    `eigenvalues` are those of the model at hand, by falling modulus: all of them up to 1,024 strings,
+    and the leading ones beyond. `spectral_radius` and `stable` speak of all populations of strings,
+    whichever the model. For a user's map, `population` is the state and `mean_fitness` its observable.
+    """
+
+    model: Model
+    population: Array = along("state")
+    mean_fitness: Number = None
+    residual: Number = None
+    """The largest entry of |step(population) − population|."""
+    eigenvalues: Array = along("mode", default=None)
+    spectral_radius: float = np.nan
+    stable: bool = False
+    stable_in_model: bool = False
+    """Stable among the model's own states: for the unitation model, among symmetric populations."""
+    margin: float = np.nan
+    """log(spectral_radius), which keeps its digits where the radius rounds to 1. It is 0 if rounding hides it."""
+    isolated: bool = True
+
+    @property
+    def stability(self) -> str:
+        if not self.isolated:
+            return "not isolated"
+        if self.stable or self.margin == 0:
+            return "stable" if self.stable else "marginal"
+        return "stable only if symmetric" if self.stable_in_model else "unstable"
+
+    def headline(self) -> str:
+        radius = f"1 {'+' if self.margin > 0 else '−'} {abs(self.margin):.3g}"
+        radius = radius if 0 < abs(self.margin) < 1e-9 else f"{exp(self.margin):.10g}"
+        return (
+            f"Fixed point ({self.stability}): {self.model.observable} {float(self.mean_fitness):.10g}, "
+            f"spectral radius {radius}, residual {float(self.residual):.1e}"
+        )
+
+    def columns(self) -> Columns:
+        return {"state": labels(self.model), "population": self.population}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The distribution over classes or strings."""
+        from gadyn.figures.points import plot_distributions
+
+        return plot_distributions([self], ax)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FixedPoints(Result, Sequence[FixedPoint]):
+    """The fixed points that a search found, by rising mean fitness. There may be others."""
+
+    model: Model
+    points: tuple[FixedPoint, ...]
+    uncounted: bool = False
+    """Whether a point is stable only among symmetric populations, so that there are attractors unseen."""
+    known_incomplete: bool = False
+    """Whether the points' indices, or their sheer number, show that the search missed some."""
+
+    @overload
+    def __getitem__(self, index: int) -> FixedPoint: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[FixedPoint]: ...
+    def __getitem__(self, index: Any) -> Any:
+        return self.points[index]
+
+    def __iter__(self) -> Iterator[FixedPoint]:
+        return iter(self.points)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def headline(self) -> str:
+        stable = sum(point.stable for point in self)
+        lines = [f"A numerical search found {len(self)} fixed point{'s' * (len(self) != 1)}, {stable} stable."]
+        if self.uncounted:
+            lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them.")
+        if self.known_incomplete:
+            lines.append("The list is incomplete: there is at least one more.")
+        return "\n".join(lines)
+
+    def shown_columns(self) -> Columns:
+        return {
+            column_name(self.model): [point.mean_fitness for point in self],
+            "stability": [point.stability for point in self],
+            "spectral_radius": [point.spectral_radius for point in self],
+            "residual": [float(f"{float(point.residual):.1e}") for point in self],
+        }
+
+    def columns(self) -> Columns:
+        entries = np.array([point.population for point in self]).reshape(len(self), self.model.space.size).T
+        return {
+            **self.shown_columns(),
+            "stable": [point.stable for point in self],
+            **{f"p[{label}]": entry for label, entry in zip(labels(self.model), entries, strict=True)},
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each point's distribution over classes or strings."""
+        from gadyn.figures.points import plot_distributions
+
+        return plot_distributions(self.points, ax)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Spectrum(Result):
+    """Eigenvalues among all populations of strings, by falling modulus, each with its multiplicity.
+
+    `blocks` gives each one's symmetry type j, where 0 means that its mode keeps a population symmetric.
+    """
+
+    model: Model
+    eigenvalues: Array = along("mode")
+    multiplicities: tuple[int, ...] = ()
+    blocks: Array = along("mode", default=None)
+
+    @property
+    def spectral_radius(self) -> float:
+        return float(abs(self.eigenvalues[0]))
+
+    def headline(self) -> str:
+        return f"{sum(self.multiplicities):,} eigenvalues, spectral radius {self.spectral_radius:.10g}"
+
+    def columns(self) -> Columns:
+        return {
+            "modulus": np.abs(self.eigenvalues),
+            "real": self.eigenvalues.real,
+            "imaginary": self.eigenvalues.imag,
+            "multiplicity": self.multiplicities,
+            "block": self.blocks,
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The eigenvalues in the complex plane, with the unit circle."""
+        from gadyn.figures.points import plot_spectrum
+
+        return plot_spectrum(self, ax)
+
+
+def full_spectrum(point: FixedPoint) -> Spectrum:
+    """All 2^ℓ − 1 eigenvalues at a fixed point, among all populations of strings.
+
+    At a symmetric population the derivative commutes with permutations of the loci, so it splits into
+    blocks j = 0 … ⌊ℓ/2⌋ of size ℓ − 2j + 1, each repeated C(ℓ, j) − C(ℓ, j − 1) times. That takes O(ℓ⁴) time.
+    """
+    if not isinstance(point, FixedPoint):
+        raise InputError(f"full_spectrum takes one fixed point, not {type(point).__name__}; pass points[0]")
+    model = numerical(point.model)
+    if len(point.eigenvalues) < model.space.dimension:
+        raise LimitError(
+            f"all {model.space.dimension:,} eigenvalues would need a matrix that large; point.eigenvalues has "
+            "the leading ones, and UnitationModel gives them all for a landscape of unitation"
+        )
+    blocks = list(model.symmetry_blocks(point.population.astype(float)))
+    if len(blocks) > LONGEST_FULL_SPECTRUM // 2:
+        raise LimitError(
+            f"the full spectrum at length {model.space.dimension} would take many minutes, and the limit is "
+            f"length {LONGEST_FULL_SPECTRUM}; point.spectral_radius already speaks of all populations"
+        )
+    parts = [point.eigenvalues, *(block_eigenvalues(block, block.matrix()) for block in blocks)]
+    counts = [1, *(block.multiplicity for block in blocks)]
+    values, types = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    order = np.argsort(-np.abs(values), kind="stable")
+    return Spectrum(point.model, values[order], tuple(counts[j] for j in types[order]), types[order])

@@ -1,0 +1,78 @@
+"""The figure of a bifurcation diagram."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.interpolate import PchipInterpolator
+
+from gacore.scalars import Array
+from gadyn.dynamics.diagram import Branch, Diagram
+from gadyn.figures.style import BLUE, GREEN, PURPLE, SHADE, VERMILION, axes, legend, line_style, parameter_label
+
+MARKERS = {
+    "fold": "o",
+    "branch-point": "s",
+    "flip": "^",
+    "neimark-sacker": "*",
+    "symmetry-breaking": "D",
+    "border-collision": "|",
+}
+
+
+def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | None, ylabel: str) -> Axes:
+    name = diagram.model.observable if y is None else getattr(y, "__name__", "<lambda>").replace("_", " ")
+    ax = axes(ax, parameter_label(diagram.parameter), ylabel or name.replace("<lambda>", "y"))
+    for low, high in diagram.bistable_intervals:
+        ax.axvspan(float(low), float(high), color=SHADE, linewidth=0, label="bistable")
+    for low, high in diagram.uncounted_intervals:
+        ax.axvspan(low, high, color="0.93", linewidth=0, zorder=0.5, label="asymmetric attractors uncounted")
+    for branch in (*diagram.branches, *diagram.cycles):
+        heights = branch.mean_fitness if y is None else np.array([float(y(p)) for p in branch.populations])
+        _draw_branch(ax, branch, heights, diagram.logarithmic)
+    for point in diagram.bifurcations:
+        height = float(point.mean_fitness if y is None else y(point.population))
+        label = "Neimark–Sacker" if point.kind == "neimark-sacker" else point.kind.replace("-", " ")
+        size = 8 if point.kind == "neimark-sacker" else 5
+        ax.plot(float(point.value), height, MARKERS[point.kind], color="black", markersize=size, label=label)
+    if diagram.logarithmic and diagram.span[1] >= 8 * diagram.span[0]:
+        ax.set_xscale("log")
+    ax.set_xlim(diagram.span)
+    if not diagram.complete:
+        ax.set_title("incomplete: a branch could not be followed to its end", fontsize="small", loc="left")
+    legend(ax)
+    return ax
+
+
+def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) -> None:
+    kinds = (
+        (branch.stable, True, True, BLUE, "stable"),
+        (branch.stable_in_model & ~branch.stable, False, True, PURPLE, "stable only if symmetric"),
+        (~branch.stable_in_model & (np.array(branch.kinds) == ""), False, False, VERMILION, "unstable"),
+    )
+    across = np.log(branch.values) if logarithmic else branch.values
+    for flags, stable, stable_in_model, colour, label in kinds:
+        for first, last in branch.stretches(flags):
+            part = slice(first, last + 1)
+            x, y = _smooth(branch.arclength[part], np.column_stack([across[part], heights[part]]))
+            ax.plot(
+                np.exp(x) if logarithmic else x,
+                y,
+                linestyle=line_style(stable, stable_in_model),
+                color=colour if branch.period == 1 else GREEN,
+                linewidth=1.7 if branch.period == 1 else 1.2,
+                label=label if branch.period == 1 else f"period 2, {label}",
+            )
+
+
+def _smooth(arclength: Array, points: Array) -> Array:
+    """A curve through the computed points that adds no extremes of its own."""
+    distinct = np.diff(arclength, prepend=-np.inf) > 1e-4
+    distinct[-1] = arclength[-1] > arclength[-2]
+    arclength, points = arclength[distinct], points[distinct]
+    if len(arclength) < 3:
+        return points.T
+    fine = np.interp(np.linspace(0, len(arclength) - 1, 8 * len(arclength) - 7), range(len(arclength)), arclength)
+    curve: Array = PchipInterpolator(arclength, points)(fine).T
+    return curve

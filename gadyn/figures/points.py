@@ -1,0 +1,60 @@
+"""Figures of fixed points and their spectra."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from gadyn.dynamics.models import labels
+from gadyn.dynamics.points import FixedPoint, Spectrum
+from gadyn.figures.style import BLUE, GREY, PALETTE, VERMILION, axes, legend, line_style, plain
+
+_MOST_NAMED, _MOST_IN_LEGEND = 32, 8
+
+
+def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
+    if not points:
+        return axes(ax, "state", "frequency")
+    model = points[0].model
+    size, ga = model.space.size, model.ga
+    classes = ga is not None and labels(model)[:3] == ["0", "1", "2"]
+    if ga is None:
+        ax = axes(ax, "coordinate", "value")
+    else:
+        loci = getattr(ga.landscape, "loci", None)
+        strings = f"genotype ({', '.join(loci)})" if loci else "string" if size <= _MOST_NAMED else "string index"
+        ax = axes(ax, "number of ones" if classes else strings, "frequency")
+    for point, colour in zip(points, cycle(PALETTE)):
+        label = plain(f"{point.stability}, {model.observable} {float(point.mean_fitness):.4g}")
+        ax.plot(
+            point.population.astype(float),
+            color=colour,
+            linestyle=line_style(point.stable, point.stable_in_model),
+            marker="o" if size <= 64 else "",
+            markersize=3,
+            markerfacecolor=colour if point.stable else "white",
+            label=label if len(points) <= _MOST_IN_LEGEND else point.stability,
+        )
+    if classes or size > _MOST_NAMED:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    else:
+        ax.set_xticks(range(size), labels(model), rotation=90 if size > 8 else 0)
+    legend(ax)
+    return ax
+
+
+def plot_spectrum(spectrum: Spectrum, ax: Axes | None) -> Axes:
+    ax = axes(ax, "real part", "imaginary part", figsize=(4.6, 4.2))
+    angles = np.linspace(0, 2 * np.pi, 361)
+    ax.plot(np.cos(angles), np.sin(angles), color=GREY, linewidth=0.8)
+    values, own = spectrum.eigenvalues, spectrum.blocks == 0
+    if not own.all():
+        hollow = {"facecolors": "none", "edgecolors": VERMILION, "linewidths": 0.8}
+        ax.scatter(values[~own].real, values[~own].imag, 46, label="symmetry-breaking modes", **hollow)  # type: ignore[arg-type]
+    label = None if own.all() else "symmetric modes"
+    ax.scatter(values[own].real, values[own].imag, 12, color=BLUE, label=label)
+    ax.set_aspect("equal")
+    legend(ax, loc="upper center", bbox_to_anchor=(0.5, 0.85))
+    return ax
