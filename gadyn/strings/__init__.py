@@ -1,5 +1,6 @@
 """Landscapes and populations on strings, and their measures."""
 
+from fullmodel import FullModel
 from gacore.landscapes.composite import Concatenated, WeightedSum
 from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
 from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
@@ -11,6 +12,7 @@ __all__ = [
     "ConflictingPeaks",
     "FitnessFunction",
     "FitnessTable",
+    "FullModel",
     "Isolate",
     "RoyalRoad",
     "SchemaSum",

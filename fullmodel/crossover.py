@@ -1,0 +1,154 @@
+"""Crossover on strings, with its derivative. `kernel_type` is the table from operators to kernels."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fullmodel import formulas
+from fullmodel.contraction import LONGEST_NARROW, POSITIVE, contract, square
+from fullmodel.laws import crossover_law, with_copying
+from fullmodel.moments import CheckedChildren
+from gacore.arithmetic import Arithmetic
+from gacore.crossover import Crossover, CutCrossover, GenePool, UniformCrossover
+from gacore.scalars import Array
+from gacore.strings import index_bits
+
+LONGEST_POSITIVE = 10
+"""Up to here the 4^ℓ terms of the positive sum take no longer than the checks on a shorter one."""
+
+Operator = Callable[[Array], Array]
+
+
+class Children(NamedTuple):
+    population: Array
+    change: Operator
+    """The derivative along a direction."""
+
+
+class Copying:
+    """No crossover, and the interface of every kernel."""
+
+    def __init__(self, crossover: Crossover | None, length: int, arithmetic: Arithmetic) -> None:
+        self.crossover, self.length, self.arithmetic = crossover, length, arithmetic
+        self.rate = arithmetic.number(0 if crossover is None else crossover.rate)
+
+    def apply(self, parents: Array, mutate: Operator) -> Children:
+        """`mutate` is the rest of the generation, which decides whether rounding errors here can matter."""
+        return Children(parents, lambda direction: direction)
+
+    def derivative_rows(self, parents: Array) -> Array:
+        """[y, x] is ∂children[x]/∂parents[y]."""
+        rows = self.arithmetic.zeros((len(parents), len(parents)))
+        rows.flat[:: len(parents) + 1] += 1
+        return rows
+
+    @cached_property
+    def law(self) -> Array | None:
+        """The law of masks over all matings, if there is one."""
+        return with_copying(self.arithmetic.zeros(1 << self.length), self.arithmetic.number(0))
+
+    def _with_copies(self, crossed: Array, copied: Array) -> Array:
+        if not self.rate == 1:  # noqa: SIM201 (a ball may be neither == nor != 1)
+            crossed = self.rate * crossed + (1 - self.rate) * copied
+        return crossed
+
+
+class GenePoolKernel(Copying):
+    """The product of the allele frequencies, in O(2^ℓ)."""
+
+    law = None
+
+    def apply(self, parents: Array, mutate: Operator) -> Children:
+        run, q = self.arithmetic.run, formulas.allele_sums(parents)
+
+        def change(direction: Array) -> Array:
+            moved = run(formulas.independent_loci_change)(q, formulas.allele_sums(direction))
+            return self._with_copies(moved, direction)
+
+        return Children(self._with_copies(run(formulas.independent_loci)(q), parents), change)
+
+    def derivative_rows(self, parents: Array) -> Array:
+        q, change = formulas.allele_sums(parents), self.arithmetic.run(formulas.independent_loci_change)
+        by_allele = np.array([change(q, move) for move in self._moves])
+        crossed = self.arithmetic.matmul(self._alleles, by_allele)
+        return self._with_copies(crossed, super().derivative_rows(parents))
+
+    @cached_property
+    def _moves(self) -> Array:
+        return self.arithmetic.array(np.eye(2 * self.length, dtype=int).reshape(-1, self.length, 2))
+
+    @cached_property
+    def _alleles(self) -> Array:
+        """[y, 2i + a] is 1 if string y has allele a at locus i."""
+        bits = index_bits(np.arange(1 << self.length), self.length)
+        return self.arithmetic.array(np.eye(2, dtype=int)[bits].reshape(len(bits), -1))
+
+
+class PositiveKernel(Copying):
+    """Any law of masks, by the sum that has no negative term."""
+
+    crossover: Crossover
+
+    @cached_property
+    def crossing_law(self) -> Array:
+        return crossover_law(self.crossover, self.length, self.arithmetic)
+
+    @cached_property
+    def law(self) -> Array:
+        return with_copying(self.crossing_law, self.rate)
+
+    def apply(self, parents: Array, mutate: Operator) -> Children:
+        return Children(
+            square(POSITIVE, parents, self.law, self.arithmetic),
+            lambda direction: 2 * contract(POSITIVE, [direction, parents, self.law], self.arithmetic),
+        )
+
+    def derivative_rows(self, parents: Array) -> Array:
+        return self.arithmetic.run(formulas.crossover_derivative)(parents, self.law)
+
+
+class OnePointKernel(PositiveKernel):
+    """One product of two marginals for each cut, in O(ℓ 2^ℓ)."""
+
+    def apply(self, parents: Array, mutate: Operator) -> Children:
+        run, weight = self.arithmetic.run, self.rate / (self.length - 1)
+        prefixes, suffixes = run(formulas.prefix_marginals)(parents), run(formulas.suffix_marginals)(parents)
+
+        def change(direction: Array) -> Array:
+            moved: Array = (1 - self.rate) * direction
+            run(formulas.add_one_point)(moved, run(formulas.prefix_marginals)(direction), suffixes, weight)
+            run(formulas.add_one_point)(moved, prefixes, run(formulas.suffix_marginals)(direction), weight)
+            return moved
+
+        children = (1 - self.rate) * parents
+        run(formulas.add_one_point)(children, prefixes, suffixes, weight)
+        return Children(children, change)
+
+
+class MomentKernel(PositiveKernel):
+    """Any law of masks on long strings in float64, in O(3^ℓ) wherever that resolves every entry."""
+
+    def apply(self, parents: Array, mutate: Operator) -> Children:
+        def resolved(child: Array, noise: Array) -> bool:
+            if not np.isfinite(noise[0]):
+                return False
+            return bool((self.rate * mutate(noise) <= mutate(self._with_copies(child, parents))).all())
+
+        is_uniform = isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
+        crossed = CheckedChildren(parents, self.crossing_law, is_uniform, resolved)
+        return Children(
+            self._with_copies(crossed.child, parents),
+            lambda direction: self._with_copies(crossed.change(direction), direction),
+        )
+
+
+def kernel_type(crossover: Crossover | None, length: int, arithmetic: Arithmetic) -> type[Copying]:
+    if crossover is None or crossover.rate == 0 or length == 1:
+        return Copying
+    if isinstance(crossover, GenePool):
+        return GenePoolKernel
+    if isinstance(crossover, CutCrossover) and crossover.points == 1 and length > LONGEST_NARROW:
+        return OnePointKernel
+    return MomentKernel if arithmetic.is_float and length > LONGEST_POSITIVE else PositiveKernel

@@ -1,0 +1,65 @@
+"""Mutation on strings. Neither kernel subtracts."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fullmodel.formulas import allele_sums, per_locus
+from fullmodel.laws import listed_law
+from gacore.arithmetic import Arithmetic
+from gacore.mutation import BitFlip, MaskMutation
+from gacore.scalars import Array
+
+_BLOCK = 64
+
+
+class BitFlipKernel:
+    """One 2 × 2 matrix for each locus, in O(ℓ 2^ℓ)."""
+
+    def __init__(self, mutation: BitFlip, length: int, arithmetic: Arithmetic) -> None:
+        self.arithmetic = arithmetic
+        up, down = map(arithmetic.array, mutation.locus_rates(length))
+        self.matrices = np.array([1 - up, down, up, 1 - down]).T.reshape(length, 2, 2).copy()
+
+    def apply(self, population: Array) -> Array:
+        return self.arithmetic.run(per_locus)(self.matrices, population)
+
+    def apply_to_rows(self, rows: Array) -> Array:
+        """The matrix whose column j is row j, mutated."""
+        return self.apply(rows.ravel()).reshape(rows.shape[::-1])
+
+    @property
+    def flip_rates(self) -> Array:
+        """How likely each locus is to flip, on average over its alleles."""
+        rates: Array = (self.matrices[:, 0, 1] + self.matrices[:, 1, 0]) / 2
+        return rates
+
+
+class MaskMutationKernel:
+    """A sum over the masks that can occur. In float64, those that differ only at the last loci share a product."""
+
+    def __init__(self, mutation: MaskMutation, length: int, arithmetic: Arithmetic) -> None:
+        self.arithmetic, self.length = arithmetic, length
+        self.law = listed_law(mutation.probabilities, length, arithmetic)
+        self._block = min(_BLOCK, 1 << length) if arithmetic.is_float else 1
+        self._heads = sorted({int(mask, 2) // self._block for mask in mutation.probabilities})
+        self._differences = np.bitwise_xor.outer(np.arange(self._block), np.arange(self._block))
+
+    def apply(self, population: Array) -> Array:
+        blocks = population.reshape(-1, len(self.law) // self._block, self._block)
+        heads, laws = np.arange(blocks.shape[1]), self.law.reshape(-1, self._block)
+        mutated = self.arithmetic.zeros((population.size // self._block, self._block))
+        for head in self._heads:
+            mutated += blocks.take(heads ^ head, axis=1).reshape(mutated.shape) @ laws[head][self._differences]
+        return mutated.reshape(population.shape)
+
+    def apply_to_rows(self, rows: Array) -> Array:
+        return self.apply(rows).T
+
+    @cached_property
+    def flip_rates(self) -> Array:
+        return allele_sums(self.law)[:, 1]
+
+
+MutationKernel = BitFlipKernel | MaskMutationKernel
+KERNELS: dict[type, type[MutationKernel]] = {BitFlip: BitFlipKernel, MaskMutation: MaskMutationKernel}

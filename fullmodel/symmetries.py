@@ -1,0 +1,72 @@
+"""Rearrangements of the loci and alleles that leave a GA unchanged."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from fullmodel.mutation import BitFlipKernel, MutationKernel
+from gacore.scalars import Array
+
+
+class Relabelling(NamedTuple):
+    """Reorder the loci, and swap the alleles at the `flipped` ones."""
+
+    order: tuple[int, ...]
+    flipped: tuple[int, ...] = ()
+
+    def view(self, table: Array) -> Array:
+        """A table over strings, rearranged, with one axis for each locus."""
+        return np.flip(table.reshape((2,) * len(self.order)).transpose(self.order), self.flipped)
+
+    def preserves(self, table: Array, tolerance: float = 0.0) -> bool:
+        cube, moved = table.reshape((2,) * len(self.order)), self.view(table)
+        if table.dtype == object:
+            return bool((cube == moved).all())
+        # Most candidates fail on a small corner of a large table.
+        corners = [(0, 1) * (len(self.order) // 4), ()] if len(table) > 1024 else [()]
+        return all((np.abs(cube[at] - moved[at]) <= tolerance * np.abs(cube[at])).all() for at in corners)
+
+    def preserves_law(self, law: Array) -> bool:
+        """Masks say where, not which allele. Their chances are products, whose rounding depends on the order."""
+        return Relabelling(self.order).preserves(law, 1e-14)
+
+    def preserves_mutation(self, mutation: MutationKernel) -> bool:
+        if not isinstance(mutation, BitFlipKernel):
+            return self.preserves_law(mutation.law)
+        moved = mutation.matrices[list(self.order)]
+        moved[list(self.flipped)] = moved[list(self.flipped), ::-1, ::-1]
+        return bool((moved == mutation.matrices).all())
+
+
+def fitness_symmetries(fitness: Array) -> list[Relabelling]:
+    """The transpositions, single flips, reversal and complement that keep every string's fitness."""
+    return [move for move in _candidates(len(fitness).bit_length() - 1) if move.preserves(fitness)]
+
+
+def _candidates(length: int) -> Iterator[Relabelling]:
+    loci = tuple(range(length))
+    for i, j in combinations(loci, 2):
+        yield Relabelling(tuple(j if k == i else i if k == j else k for k in loci))
+    for locus in loci:
+        yield Relabelling(loci, (locus,))
+    if length > 3:
+        yield Relabelling(loci[::-1])
+    if length > 1:
+        yield Relabelling(loci, loci)
+
+
+def generators(candidates: list[Relabelling], mutation: MutationKernel, law: Array | None) -> list[Array]:
+    """Index permutations for the candidates that the operators respect, less transpositions that others imply."""
+    length = len(candidates[0].order) if candidates else 0
+    orbit, found = list(range(length)), []
+    for move in candidates:
+        moved = [orbit[locus] for locus in range(length) if move.order[locus] != locus]
+        if moved and all(orbit[locus] == orbit[move.order[locus]] for locus in range(length)):
+            continue
+        if move.preserves_mutation(mutation) and (law is None or move.preserves_law(law)):
+            found.append(move.view(np.arange(1 << length)).ravel())
+            if len(moved) == 2:
+                orbit = [moved[0] if label == moved[1] else label for label in orbit]
+    return found
