@@ -1,0 +1,162 @@
+"""A population grouped by fitness level, which is how selection sees it.
+
+Parents are stored level by level. A draw then picks a level by lottery and a member uniformly, so its cost does
+not depend on how uneven fitness is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from finitega.native import float_bits, scale
+from finitega.packing import BLOCK
+from finitega.randomness import PRIZE, TICKET, new_lottery, random_word, set_odds, uniform
+from finitega.watching import count_ones
+from gacore.arithmetic import FLOAT64
+from gacore.compilation import formula
+from gacore.landscapes.base import Landscape
+from gacore.scalars import Array
+
+
+class Census(NamedTuple):
+    """Each level has a slot: its rank in a unitation landscape, and else its place in a hash table."""
+
+    class_slots: Array
+    """The slot of each number of ones, or nothing."""
+    slot_levels: Array
+    slot_tallies: Array
+    slots: Array
+    """Each string's slot."""
+    places: Array
+    """Each string's place within its level, and then among the parents."""
+    present: Array
+    """Row 0 lists the slots in use. Row 1 is scratch space."""
+    levels: Array
+    members: Array
+    shares: Array
+    factors: Array
+    lottery: Array
+
+
+def unitation_levels(landscape: Landscape) -> tuple[Array, Array] | None:
+    """A unitation landscape's distinct values in rising order, and each class's index among them."""
+    values = landscape.unitation_values()
+    if values is None:
+        return None
+    FLOAT64.array(values)  # refuses symbols
+    levels, slots = np.unique(np.array(values, dtype=object), return_inverse=True)
+    return FLOAT64.array(levels), slots.astype(np.uint32)
+
+
+def new_census(size: int, by_class: tuple[Array, Array] | None) -> Census:
+    slot_levels, class_slots = by_class or (np.zeros(2 << size.bit_length()), np.zeros(0, dtype=np.uint32))
+    most = min(size, len(slot_levels)) + 1
+    tallies, slots, places, present = (np.zeros(n, np.uint32) for n in (len(slot_levels), size, size, (2, most)))
+    levels, members, shares, factors = np.zeros((4, most))
+    return Census(
+        class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors, new_lottery(most)
+    )
+
+
+@formula
+def take_census(census: Census, strings: Array, fitness: Array, ranked: bool, ones: Array) -> int:
+    """Find the levels and their members, in rising order if `ranked`, and return how many there are."""
+    slots, places, tallies, slot_levels = census.slots, census.places, census.slot_tallies, census.slot_levels
+    present, size, count = census.present[0], len(census.slots), 0
+    if len(census.class_slots):
+        for start in range(0, size, BLOCK):
+            block, block_slots, block_places = min(BLOCK, size - start), slots[start:], places[start:]
+            count_ones(strings, start, block, ones)
+            for i in range(block):
+                slot = census.class_slots[ones[i]]
+                place = tallies[slot]
+                block_slots[i], block_places[i], tallies[slot] = slot, place, place + 1
+        for k in range(len(tallies)):
+            present[count] = k
+            count += tallies[k] > 0
+    else:
+        for i in range(size):
+            level = fitness[i] + 0.0  # −0.0 and 0.0 are one level
+            bits = float_bits(level)
+            key = scale((bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15), len(tallies))[0]
+            while tallies[key] and slot_levels[key] != level:
+                key = (key + np.uint64(1)) & np.uint64(len(tallies) - 1)
+            place = tallies[key]
+            slots[i], places[i], tallies[key] = key, place, place + 1
+            if place == 0:
+                slot_levels[key], present[count] = level, key
+                count += 1
+        if ranked:
+            _sort(present, census.present[1], count, slot_levels)
+    for k in range(count):
+        slot = present[k]
+        census.levels[k], census.members[k], census.shares[k] = slot_levels[slot], tallies[slot], tallies[slot] / size
+        tallies[slot] = 0
+    return count
+
+
+@formula(inline=True)
+def _sort(slots: Array, spare: Array, count: int, levels: Array) -> None:
+    """Merge sort by level. NumPy's sorts take Numba seconds to compile."""
+    width = 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for k in range(start, stop):
+                a, b = slots[np.uint64(left)], slots[np.uint64(right)]
+                from_left = (right == stop) | ((left < middle) & (levels[a] < levels[b]))
+                spare[k] = a if from_left else b
+                left, right = left + from_left, right + 1 - from_left
+        for k in range(count):
+            slots[k] = spare[k]
+        width *= 2
+
+
+@formula
+def line_up(census: Census, count: int, strings: Array, parents: Array, weights: Array) -> None:
+    """Store the strings level by level, and set the lottery: a prize is a level's first place, and its size.
+
+    If `weights` is not empty, it gets each parent's factor.
+    """
+    tallies, places, present, first = census.slot_tallies, census.places, census.present[0], 0
+    for k in range(count):
+        members = int(census.members[k])
+        census.lottery[TICKET * k + PRIZE], tallies[present[k]] = (first << 32) | members, first
+        census.shares[k] *= census.factors[k]
+        for i in range(members if len(weights) else 0):
+            weights[first + i] = census.factors[k]
+        first += members
+    set_odds(census.lottery, census.shares, count)
+    for w in range(len(strings)):
+        source, target = strings[w], parents[w]
+        for i in range(len(places)):
+            place = np.uint32(places[i] + tallies[census.slots[i]])
+            target[place] = source[i]
+    for i in range(len(places) if len(weights) else 0):
+        places[i] += tallies[census.slots[i]]
+    for k in range(count):
+        tallies[present[k]] = 0
+
+
+@formula
+def sample_universally(census: Census, stream: Array, weights: Array, pool: Array) -> None:
+    """Fill `pool` from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle it."""
+    size, total = len(pool), 0.0
+    for i in range(size):
+        total += weights[census.places[i]]
+    density, offset, covered, taken = size / total, uniform(stream), 0.0, 0
+    for i in range(size):
+        pool[i] = 0
+    for i in range(size):
+        place = census.places[i]
+        if taken < size:  # mark where this string's pointers begin. One that gets none is overwritten
+            pool[taken] = place + 1
+        covered += weights[place]
+        taken = size if covered == total else int(covered * density + offset)
+    chosen = pool[0]
+    for i in range(size):
+        chosen = pool[i] if pool[i] else chosen
+        other = scale(random_word(stream), i + 1)[0]
+        pool[i] = pool[other]
+        pool[other] = chosen - 1

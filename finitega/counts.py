@@ -1,0 +1,132 @@
+"""The GA as counts of classes or strings, each generation a draw from Multinomial(N, G(p)).
+
+With independent draws and one child per mating this is exact, and its cost does not depend on N.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from finitega.experiment import Experiment, Records, Start
+from finitega.native import borrowed
+from finitega.packing import pack
+from finitega.randomness import STREAM_SIZE, multinomial, seed_key, seed_stream
+from finitega.watching import DONE, GENERATION, LEVELS, NEEDS_STEP, PAUSED, RUN, STAGE, Watch, new_watch, observe
+from gacore.compilation import compiled, formula
+from gacore.engine import Engine
+from gacore.scalars import Array
+from gacore.selection.formulas import level_factors
+from gacore.strings import index_bits
+
+_UNBORN, _STEPPED = range(2)
+_WORK_BETWEEN_PAUSES = 1e8
+
+
+class _Chain(NamedTuple):
+    rule: int
+    setting: float
+    entrants: int
+    levels: Array
+    level_of: Array
+    rows: Array
+    strings: Array
+    """One string for each state."""
+    founders: Array
+    start: Array
+    key: Array
+    stream: Array
+    copies: Array
+    law: Array
+    work: Array
+
+
+class Counts:
+    """A batch of runs that keep only how many strings are in each of a model's states."""
+
+    def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
+        assert experiment.model is not None
+        self._model = model = experiment.model
+        states, length, selector = model.space.size, model.length, model.selector
+        by_class = states == length + 1
+        bits = np.tri(states, length, -1, dtype=np.uint8) if by_class else index_bits(np.arange(states), length)
+        rows = None if selector.is_custom else experiment.mutation_rows
+        self._chain = _Chain(
+            *selector.rule,
+            selector.level_of.astype(np.int64),
+            np.zeros((0, 0)) if rows is None else rows,
+            pack(bits),
+            *start_in_states(experiment.start, model),
+            seed_key(experiment.seed),
+            np.zeros(STREAM_SIZE, dtype=np.uint64),
+            np.zeros(states, dtype=np.int64),
+            np.zeros(states),
+            np.zeros((5, states)),
+        )
+        self.position = np.zeros(4, dtype=np.int64)
+        stride = int(_WORK_BETWEEN_PAUSES / (states * (states + 200 + self._chain.entrants))) + 1
+        self._arguments = self._chain, new_watch(experiment), records, self.position, first, stride
+
+    def advance(self) -> bool:
+        """Work for a moment, and say whether there is more to do."""
+        status = compiled(_evolve)(*self._arguments)
+        if status == NEEDS_STEP:
+            self._chain.law[:] = self._model.advance(self._chain.copies / self._chain.copies.sum())
+        return bool(status != DONE)
+
+
+def start_in_states(start: Start, model: Engine) -> tuple[Array, Array]:
+    """The first generation's counts if they are given (else nothing), and its expected population."""
+    length, states, nobody = model.length, model.space.size, np.zeros(0, dtype=np.int64)
+    by_class = states == length + 1
+    if start.bits is None:
+        law = model.uniform() if start.law is None else start.law if by_class else model.lift(start.law)
+        return nobody, np.array(law)
+    where = start.bits @ (np.ones(length, dtype=np.int64) if by_class else 1 << np.arange(length)[::-1])
+    totals = np.bincount(where, start.law if start.copies is None else start.copies, states)
+    return nobody if start.copies is None else totals.astype(np.int64), totals / totals.sum()
+
+
+@formula
+def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, first: int, stride: int) -> int:
+    """Carry the runs on for at most `stride` generations, or until the model's step is needed."""
+    chain, watch, records, position = borrowed(chain), borrowed(watch), borrowed(records), borrowed(position)
+    copies, law, work, count = chain.copies, chain.law, chain.work, len(chain.levels)
+    shares, factors, levels, members = work[0][:count], work[1], work[2], work[3]
+    for _ in range(stride):
+        unborn = position[STAGE] == _UNBORN
+        if unborn:
+            seed_stream(chain.stream, chain.key, first + position[RUN])
+        multinomial(chain.stream, watch.size, chain.start if unborn else law, work[4], copies)
+        for i in range(len(chain.founders) if unborn else 0):
+            copies[i] = chain.founders[i]
+        position[GENERATION], position[STAGE] = 0 if unborn else position[GENERATION] + 1, _STEPPED
+
+        for k in range(count):
+            shares[k] = 0
+        for i in range(len(copies)):
+            shares[chain.level_of[i]] += copies[i]
+        present = 0
+        for k in range(count):
+            levels[present], members[present] = chain.levels[k], shares[k]
+            present += shares[k] > 0
+            shares[k] /= watch.size
+        position[LEVELS] = present
+        if observe(watch, records, position, chain.strings, copies, levels, members):
+            position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
+            if position[RUN] == len(records.last):
+                return DONE
+            continue
+
+        if len(chain.rows) == 0:
+            return NEEDS_STEP
+        level_factors(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors)
+        for j in range(len(law)):
+            law[j] = 0
+        for i in range(len(copies)):
+            if copies[i]:
+                weight, row = copies[i] * factors[chain.level_of[i]], chain.rows[i]
+                for j in range(len(law)):
+                    law[j] += weight * row[j]
+        if np.isnan(law[0]):
+            return NEEDS_STEP  # the model says what is wrong
+    return PAUSED

@@ -1,0 +1,193 @@
+"""The GA itself, string by string."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from finitega import masks
+from finitega.census import Census, line_up, new_census, sample_universally, take_census, unitation_levels
+from finitega.experiment import Experiment, Records, Start
+from finitega.masks import NONE, MaskLaw, draw_masks, prepare
+from finitega.native import borrowed
+from finitega.packing import BLOCK, pack, word_count
+from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
+from finitega.scoring import Program, add_functions, assemble, score
+from finitega.variation import Variation, breed, needs_weights, new_variation, pool_alleles
+from finitega.watching import (
+    DONE,
+    GENERATION,
+    LEVELS,
+    NEEDS_FACTORS,
+    NEEDS_FITNESS,
+    PAUSED,
+    RUN,
+    STAGE,
+    Watch,
+    copy_strings,
+    new_watch,
+    observe,
+)
+from gacore.arithmetic import FLOAT64
+from gacore.compilation import compiled, formula
+from gacore.scalars import Array
+from gacore.selection.formulas import CUSTOM, PROPORTIONAL, level_factors
+from gacore.selection.selector import Selector
+
+_NEW, _UNBORN, _BORN, _SCORED, _WEIGHED = range(5)
+_WORK_BETWEEN_PAUSES = 4e6
+
+
+class _Rules(NamedTuple):
+    rule: int
+    setting: float
+    entrants: int
+    ranked: bool
+    brood: int
+    calls_python: bool
+    program: Program
+    start: MaskLaw
+    founders: Array
+    key: Array
+
+
+class _Population(NamedTuple):
+    stream: Array
+    strings: Array
+    parents: Array
+    fitness: Array
+    weights: Array
+    pools: Array
+    copies: Array
+
+
+class Individuals:
+    """A batch of runs in which every child is made."""
+
+    def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
+        ga, size = experiment.ga, experiment.size
+        by_class = unitation_levels(ga.landscape)
+        if by_class is not None:
+            ga.selection.check_fitness(by_class[0])
+        self._selection, self._terms = ga.selection, ga.landscape.terms()
+        setting, entrants = ga.selection.settings()
+        rules = _Rules(
+            ga.selection.rule,
+            FLOAT64.number(setting),
+            entrants,
+            ga.selection.ranks,
+            experiment.children,
+            bool(self._terms.functions) and by_class is None,
+            assemble([] if by_class else [self._terms]),
+            *_start(experiment.start, ga.length),
+            seed_key(experiment.seed),
+        )
+        variation = new_variation(ga)
+        self._census = new_census(size, by_class)
+        self._population = _Population(
+            np.zeros(STREAM_SIZE, dtype=np.uint64),
+            np.zeros((word_count(ga.length), size), dtype=np.uint64),
+            np.zeros((word_count(ga.length), size), dtype=np.uint64),
+            np.zeros(0 if by_class else size),
+            np.zeros(size if experiment.universal or needs_weights(variation) else 0),
+            np.zeros((2 * experiment.universal, size), dtype=np.uint32),
+            np.zeros(0, dtype=np.int64),
+        )
+        self.position = np.zeros(4, dtype=np.int64)
+        work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8) + entrants * size / 8
+        stride = int(_WORK_BETWEEN_PAUSES / work) + 1
+        parts = rules, self._population, self._census, variation, new_watch(experiment), records
+        self._arguments = (*parts, self.position, first, stride)
+
+    def advance(self) -> bool:
+        """Work for a moment, and say whether there is more to do."""
+        status = compiled(_evolve)(*self._arguments)
+        if status == NEEDS_FITNESS:
+            add_functions(self._terms, self._population.strings, self._population.fitness)
+        elif status == NEEDS_FACTORS:
+            census, count = self._census, self.position[LEVELS]
+            levels, shares = census.levels[:count], census.shares[:count]
+            census.factors[:count] = Selector(self._selection, levels).select(shares)[1]
+        return bool(status != DONE)
+
+
+def _start(start: Start, length: int) -> tuple[MaskLaw, Array]:
+    """The law of the first generation, or else the generation itself."""
+    nobody = np.zeros((0, 0), dtype=np.uint64)
+    if start.law is not None:
+        return masks.subsets(length, start.law) if start.bits is None else masks.listed(start.bits, start.law), nobody
+    if start.bits is None or start.copies is None:
+        return masks.field(np.full(length, 0.5)), nobody
+    return masks.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
+
+
+@formula
+def _evolve(
+    rules: _Rules,
+    population: _Population,
+    census: Census,
+    variation: Variation,
+    watch: Watch,
+    records: Records,
+    position: Array,
+    first: int,
+    stride: int,
+) -> int:
+    """Carry the runs on for at most `stride` generations, or until Python code is needed."""
+    rules, population, census = borrowed(rules), borrowed(population), borrowed(census)
+    variation, watch, records, position = borrowed(variation), borrowed(watch), borrowed(records), borrowed(position)
+    stream, strings, parents, fitness, weights, pools, copies = population
+    size = strings.shape[1]
+    if position[STAGE] == _NEW:
+        for law in (rules.start, variation.crossover, variation.flips, variation.back_flips):
+            prepare(law)
+        position[STAGE] = _UNBORN
+    for _ in range(stride):
+        if position[STAGE] == _UNBORN:
+            seed_stream(stream, rules.key, first + position[RUN])
+            copy_strings(rules.founders, strings)
+            for start in range(0, 0 if rules.start.kind == NONE else size, BLOCK):
+                count = min(BLOCK, size - start)
+                draw_masks(rules.start, stream, variation.masks, count)
+                for w in range(len(strings)):
+                    for i in range(count):
+                        strings[w, start + i] = variation.masks[w, i]
+            position[GENERATION], position[STAGE] = 0, _BORN
+        if position[STAGE] == _BORN:
+            for start in range(0, len(fitness), BLOCK):
+                score(
+                    rules.program, np.int64(0), strings, start, min(start + BLOCK, size), watch.index, fitness[start:]
+                )
+            position[STAGE] = _SCORED
+            if rules.calls_python:
+                return NEEDS_FITNESS
+        if position[STAGE] == _SCORED:
+            position[LEVELS] = count = take_census(census, strings, fitness, rules.ranked, watch.index)
+            if observe(watch, records, position, strings, copies, census.levels, census.members):
+                position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
+                if position[RUN] == len(records.last):
+                    return DONE
+                continue
+            position[STAGE] = _WEIGHED
+            levels = census.levels[:count]
+            if rules.rule == CUSTOM or (rules.rule == PROPORTIONAL and not _viable(levels)):
+                return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
+            level_factors(rules.rule, rules.setting, rules.entrants, levels, census.shares[:count], census.factors)
+        line_up(census, position[LEVELS], strings, parents, weights)
+        for side in range(len(pools)):
+            sample_universally(census, stream, weights, pools[side])
+        if needs_weights(variation):
+            pool_alleles(variation.crossover, parents, weights)
+        breed(variation, stream, rules.brood, census.lottery, position[LEVELS], pools, parents, strings)
+        position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
+    return PAUSED
+
+
+@formula(inline=True)
+def _viable(levels: Array) -> bool:
+    """Whether a roulette wheel can be built on these fitness values."""
+    positive = False
+    for k in range(len(levels)):
+        if levels[k] < 0:
+            return False
+        positive = positive or levels[k] > 0
+    return positive

@@ -1,0 +1,166 @@
+"""Random numbers: one stream for each run, binomial and Poisson counts, and lotteries."""
+
+import math
+
+import numpy as np
+
+from finitega.native import LANES, fill, scale
+from gacore.compilation import formula
+from gacore.scalars import Array
+
+# A stream is an array: the generators' state, a reserve of words for single draws, and how many of those are left.
+_RESERVE = 4 * LANES
+_LEFT = _RESERVE + 32
+STREAM_SIZE = _LEFT + 1
+
+THRESHOLD, PRIZE, ALIAS, LINK, TICKET = range(5)
+"""A lottery is an array with TICKET words for each outcome, in this order."""
+
+
+def seed_key(seed: int) -> Array:
+    return np.random.SeedSequence(seed).generate_state(3, np.uint64)
+
+
+@formula
+def seed_stream(stream: Array, key: Array, run: int) -> None:
+    """Start the stream of one run. It depends on nothing but the key and the run's number."""
+    for i in range(3 * LANES):
+        # SplitMix64 is one-to-one, so no two lanes of any two runs start alike.
+        z = key[i // LANES] + np.uint64(run * LANES + i % LANES) * np.uint64(0x9E3779B97F4A7C15)
+        z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+        z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
+        stream[i] = z ^ (z >> 31)
+        stream[3 * LANES + i % LANES] = 1
+    for _ in range(12):
+        fill(stream, stream[_RESERVE:], LANES)
+    stream[_LEFT] = 0
+
+
+@formula
+def random_word(stream: Array) -> np.uint64:
+    left = np.int64(stream[_LEFT])
+    if left == 0:
+        left = np.int64(_LEFT - _RESERVE)
+        fill(stream, stream[_RESERVE:], left)
+    stream[_LEFT] = left - 1
+    return stream[np.uint64(_RESERVE + left - 1)]  # type: ignore[no-any-return]
+
+
+@formula(inline=True)
+def uniform(stream: Array) -> float:
+    """A number strictly between 0 and 1."""
+    return (int(np.int64(random_word(stream) >> 12)) + 0.5) * 2.0**-52
+
+
+@formula
+def binomial(stream: Array, trials: int, success: float, failure: float) -> int:
+    """A binomial count in constant time. The two chances need only be in proportion, so neither is rounded to 1."""
+    if min(success, failure) <= 0:
+        return trials if success > 0 else 0
+    n, p = float(trials), min(success, failure) / (success + failure)
+    count = _by_inversion(stream, n, p) if n * p < 20 else _by_rejection(stream, n, p)
+    return count if success <= failure else trials - count
+
+
+@formula(inline=True)
+def poisson(stream: Array, mean: float) -> int:
+    """A Poisson count, as a binomial one of so many trials that float64 cannot tell them apart."""
+    return binomial(stream, 1 << 62, mean, 2.0**62)
+
+
+@formula(inline=True)
+def _by_inversion(stream: Array, n: float, p: float) -> int:
+    odds, none = p / (1 - p), math.exp(n * math.log1p(-p))
+    while True:
+        left, chance, k = uniform(stream), none, 0
+        while left > chance > 0:
+            left -= chance
+            chance *= odds * (n - k) / (k + 1)
+            k += 1
+        if chance > 0:  # else rounding has run past the last count
+            return k
+
+
+@formula(inline=True)
+def _by_rejection(stream: Array, n: float, p: float) -> int:
+    """Hörmann's transformed rejection (BTRS, 1993), with the density ratio arranged not to cancel at huge n."""
+    spread, mode = math.sqrt(n * p * (1 - p)), np.floor((n + 1) * p)
+    b = 1.15 + 2.53 * spread
+    a = -0.0873 + 0.0248 * b + 0.01 * p
+    while True:
+        u, v = uniform(stream) - 0.5, uniform(stream)
+        edge = 0.5 - abs(u)
+        k = mode + np.floor((2 * a / edge + b) * u + (n * p - mode) + 0.5)
+        if 0 <= k <= n:
+            if edge >= 0.07 and v <= 0.92 - 4.2 / b:
+                return int(k)
+            ratio = (
+                (n - mode + 0.5) * math.log1p((k - mode) / (n - k + 1))
+                - (mode + 0.5) * math.log1p((k - mode) / (mode + 1))
+                + (k - mode) * math.log(p / (1 - p) * (n - k + 1) / (k + 1))
+                + (_stirling_rest(mode) + _stirling_rest(n - mode) - _stirling_rest(k) - _stirling_rest(n - k))
+            )
+            if math.log(v * (2.83 + 5.1 / b) * spread / (a / (edge * edge) + b)) <= ratio:
+                return int(k)
+
+
+@formula
+def _stirling_rest(k: float) -> float:
+    """log k! − [(k + 1/2) log(k + 1) − (k + 1) + log √(2π)]."""
+    if k < 16:
+        return math.lgamma(k + 1) - (k + 0.5) * math.log(k + 1) + (k + 1) - 0.5 * math.log(2 * math.pi)
+    x = 1 / ((k + 1) * (k + 1))
+    return (1 / 12 - (1 / 360 - (1 / 1260 - x / 1680) * x) * x) / (k + 1)
+
+
+@formula
+def multinomial(stream: Array, trials: int, law: Array, tails: Array, counts: Array) -> None:
+    """Draw `counts`, one binomial at a time. `tails` is scratch space."""
+    tail = 0.0
+    for k in range(len(law) - 1, -1, -1):
+        tails[k] = tail
+        tail += law[k]
+    for k in range(len(law)):
+        counts[k] = binomial(stream, trials, law[k], tails[k]) if trials else 0
+        trials -= counts[k]
+
+
+def new_lottery(outcomes: int) -> Array:
+    return np.zeros(TICKET * outcomes, dtype=np.uint64)
+
+
+@formula
+def set_odds(lottery: Array, weights: Array, outcomes: int) -> None:
+    """Walker's alias table for the prizes that are in `lottery`. It uses up `weights`, and never draws one of zero."""
+    total = 0.0
+    for k in range(outcomes):
+        total += weights[k]
+    lights, heavies = 0, outcomes  # two stacks, which grow toward each other
+    for k in range(outcomes):
+        weights[k] = weights[k] / total * outcomes
+        lottery[TICKET * k + ALIAS] = lottery[TICKET * k + PRIZE]
+        lottery[TICKET * lights + LINK] = lottery[TICKET * (heavies - 1) + LINK] = k
+        lights += weights[k] < 1
+        heavies -= weights[k] >= 1
+    while lights > 0 and heavies < outcomes:
+        light, heavy = np.int64(lottery[TICKET * (lights - 1) + LINK]), np.int64(lottery[TICKET * heavies + LINK])
+        lottery[TICKET * light + THRESHOLD] = np.uint64(weights[light] * 2.0**64)
+        lottery[TICKET * light + ALIAS] = lottery[TICKET * heavy + PRIZE]
+        weights[heavy] = (weights[heavy] - 1) + weights[light]
+        lottery[TICKET * (lights - 1) + LINK] = heavy
+        lights -= weights[heavy] >= 1
+        heavies += weights[heavy] < 1
+
+
+@formula(inline=True)
+def draw(lottery: Array, outcomes: int, word: np.uint64) -> np.uint64:
+    """The prize that a random word wins. All but never does it depend on the word's low half, which is free for use."""
+    column, fraction = scale(word, outcomes)
+    ticket = column * np.uint64(TICKET)
+    return lottery[ticket + np.uint64(PRIZE) + np.uint64(fraction >= lottery[ticket])]  # type: ignore[no-any-return]
+
+
+@formula(inline=True)
+def below(word: np.uint64, count: int) -> np.uint64:
+    """A uniform choice among fewer than 2³² things, from a word's low half."""
+    return (np.uint64(np.uint32(word)) * np.uint64(np.uint32(count))) >> 32

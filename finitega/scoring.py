@@ -1,0 +1,130 @@
+"""Sums of terms, evaluated on packed strings: fitness, and membership of the sets that a run watches."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from finitega.native import popcount
+from finitega.packing import BLOCK, unpack
+from gacore.arithmetic import FLOAT64
+from gacore.compilation import formula
+from gacore.landscapes.terms import Terms
+from gacore.scalars import Array
+
+_SCHEMA, _COUNT, _TABLE = range(3)
+_TERM = np.dtype([(name, np.int64) for name in ("kind", "first", "last", "values")], align=True)
+_PIECE = np.dtype([("word", np.int64), *((name, np.uint64) for name in ("mask", "alleles", "shift"))], align=True)
+_BITS_AT_ONCE = 1 << 22
+
+
+class Program(NamedTuple):
+    """Several sums of terms. A term reads the words of a string piece by piece, and looks up one of `values`."""
+
+    starts: Array
+    """Sum s has the terms from `starts[s]` up to `starts[s + 1]`."""
+    offsets: Array
+    denominators: Array
+    terms: Array
+    pieces: Array
+    values: Array
+
+
+def assemble(sums: Sequence[Terms]) -> Program:
+    """The program of some sums. It leaves out Python code, for `add_functions`."""
+    starts, terms, pieces, values, used = [0], [], list[tuple[int, ...]](), [np.zeros(0)], 0
+    for total in sums:
+        for kind, parts, numbers in _terms(total):
+            terms.append((kind, len(pieces), len(pieces) + len(parts), used))
+            pieces += parts
+            values.append(FLOAT64.array(numbers))
+            used += len(numbers)
+        starts.append(len(terms))
+    return Program(
+        np.array(starts),
+        FLOAT64.array([total.offset for total in sums]),
+        FLOAT64.array([1 if total.functions else total.denominator for total in sums]),
+        np.array(terms, dtype=_TERM),
+        np.array(pieces, dtype=_PIECE),
+        np.concatenate(values),
+    )
+
+
+def _terms(total: Terms) -> Iterator[tuple[int, list[tuple[int, ...]], Sequence[Any]]]:
+    """In the order of `Terms.evaluate`, so that the sums agree to the last bit."""
+    for loci, alleles, coefficient in total.schemas:
+        yield _SCHEMA, _by_word(loci, alleles), [coefficient]
+    for loci, values in total.counts:
+        yield _COUNT, _by_word(loci, [0] * len(loci)), values
+    for loci, values in total.tables:
+        yield _TABLE, _by_stretch(loci), values
+
+
+def _by_word(loci: Sequence[int], alleles: Sequence[int]) -> list[tuple[int, ...]]:
+    words: dict[int, tuple[int, int]] = {}
+    for locus, allele in zip(map(int, loci), map(int, alleles), strict=True):
+        (mask, wanted), place = words.get(locus // 64, (0, 0)), 63 - locus % 64
+        words[locus // 64] = mask | 1 << place, wanted | allele << place
+    return [(word, mask, wanted, 0) for word, (mask, wanted) in words.items()] or [(0, 0, 0, 0)]
+
+
+def _by_stretch(loci: Sequence[int]) -> list[tuple[int, ...]]:
+    """One piece for each stretch of neighbouring loci within a word."""
+    pieces: list[tuple[int, ...]] = []
+    for (word, _), group in groupby(enumerate(map(int, loci)), lambda pair: (pair[1] // 64, pair[1] - pair[0])):
+        stretch = [locus for _, locus in group]
+        pieces.append((word, (1 << len(stretch)) - 1, 0, 63 - stretch[-1] % 64))
+    return pieces
+
+
+def scratch_indices() -> Array:
+    return np.zeros(BLOCK, dtype=np.uint64)
+
+
+@formula
+def score(program: Program, which: int, strings: Array, start: int, stop: int, index: Array, out: Array) -> None:
+    """Write sum number `which` of the strings from `start` to `stop`, at most a block, to the front of `out`."""
+    count, values = stop - start, program.values
+    offset, denominator = program.offsets[which], program.denominators[which]
+    for i in range(count):
+        out[i] = offset
+    for t in range(program.starts[which], program.starts[which + 1]):
+        term = program.terms[t]
+        kind, first, last, base = term["kind"], term["first"], term["last"], np.uint64(term["values"])
+        value = values[base]
+        if kind != _SCHEMA or last - first > 1:
+            for i in range(count):
+                index[i] = 0
+        for p in range(first, last):
+            piece = program.pieces[p]
+            row, mask, alleles, shift = strings[piece["word"]][start:], piece["mask"], piece["alleles"], piece["shift"]
+            if kind == _TABLE:
+                width = popcount(mask)
+                for i in range(count):
+                    index[i] = (index[i] << width) | ((row[i] >> shift) & mask)
+            elif kind == _COUNT or last - first > 1:
+                for i in range(count):
+                    index[i] += popcount((row[i] & mask) ^ alleles)
+            else:
+                for i in range(count):
+                    out[i] += value if row[i] & mask == alleles else 0.0
+        if kind != _SCHEMA:
+            for i in range(count):
+                out[i] += values[base + index[i]]
+        elif last - first > 1:
+            for i in range(count):
+                out[i] += 0.0 if index[i] else value
+    if denominator != 1:
+        for i in range(count):
+            out[i] /= denominator
+
+
+def add_functions(terms: Terms, strings: Array, fitness: Array) -> None:
+    """Finish the fitness that `score` began, with the terms that are Python code."""
+    stride, every = max(_BITS_AT_ONCE // terms.length, 1), tuple(range(terms.length))
+    for start in range(0, len(fitness), stride):
+        bits = unpack(strings[:, start : start + stride], terms.length)
+        for loci, evaluate, weight in terms.functions:
+            fitness[start : start + stride] += evaluate(bits if loci == every else bits[:, loci]) * float(weight)
+    fitness /= terms.denominator

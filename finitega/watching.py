@@ -1,0 +1,151 @@
+"""Looking at a generation: its records, the probes' tests, and whether the run is over."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from finitega.experiment import Experiment, Records
+from finitega.native import popcount
+from finitega.packing import BLOCK
+from finitega.scoring import Program, assemble, score, scratch_indices
+from gacore.compilation import formula
+from gacore.scalars import Array
+
+_FITNESS, _MEAN = -1, -2
+_PROBE = np.dtype(
+    [
+        ("bound", float),
+        ("floor", float),
+        *((name, np.int64) for name in ("sum", "below", "lasting", "stops", "streak")),
+    ],
+    align=True,
+)
+
+DONE, PAUSED, NEEDS_FITNESS, NEEDS_FACTORS, NEEDS_STEP = range(5)
+"""Why a kernel returned. Unless it is done, it carries on from there when it is called again."""
+
+RUN, GENERATION, STAGE, LEVELS = range(4)
+"""The entries of a kernel's `position`."""
+
+
+class Watch(NamedTuple):
+    size: int
+    length: int
+    generations: int
+    every: int
+    probes: Array
+    program: Program
+    index: Array
+    scores: Array
+
+
+def new_watch(experiment: Experiment) -> Watch:
+    sums, rows = [], []
+    for probe in experiment.probes:
+        which = _MEAN if probe.mean else _FITNESS if probe.members is None else len(sums)
+        rows.append((probe.bound, probe.floor, which, probe.below, probe.lasting, probe.stops, 0))
+        if probe.members is not None:
+            sums.append(probe.members)
+    sizes = experiment.size, experiment.ga.length, experiment.generations, experiment.every
+    return Watch(*sizes, np.array(rows, dtype=_PROBE), assemble(sums), scratch_indices(), np.zeros(BLOCK))
+
+
+@formula
+def observe(
+    watch: Watch, records: Records, position: Array, strings: Array, copies: Array, levels: Array, members: Array
+) -> bool:
+    """Record a generation, and say whether it is the run's last.
+
+    There are `copies[i]` of string i, or one of each if `copies` is empty, and `members[k]` strings of fitness
+    `levels[k]`, for the levels that are present.
+    """
+    run, generation, present = position[RUN], position[GENERATION], position[LEVELS]
+    total, worst, best = 0.0, levels[0], levels[0]
+    for k in range(present):
+        total += levels[k] * members[k]
+        worst, best = min(worst, levels[k]), max(best, levels[k])
+    mean = min(max(total / watch.size, worst), best)
+    row = generation // watch.every
+    recorded = row * watch.every == generation
+
+    stopped = False
+    for p in range(len(watch.probes)):
+        probe = watch.probes[p]
+        pending, traced = np.isnan(records.times[run, p]), recorded and p < records.densities.shape[2]
+        if not (pending or traced):
+            continue
+        measure = 0.0
+        if probe["sum"] == _MEAN:
+            measure = mean
+        elif probe["sum"] == _FITNESS:
+            for k in range(present):
+                measure += members[k] if levels[k] >= probe["floor"] else 0.0
+        else:
+            measure = _members(watch, probe["sum"], probe["floor"], strings, copies)
+        if traced:
+            records.densities[run, row, p] = measure / watch.size
+        holds = (measure < probe["bound"]) == (probe["below"] != 0)
+        probe["streak"] = probe["streak"] * (generation > 0) + 1 if holds else 0
+        if pending and probe["streak"] >= probe["lasting"]:
+            records.times[run, p] = generation + 1 - probe["streak"]
+            stopped = stopped or probe["stops"] != 0
+    last = stopped or generation == watch.generations
+
+    if recorded:
+        records.mean[run, row], records.best[run, row] = mean, best
+        if records.classes.size:
+            _count_classes(watch, strings, copies, records.classes[run, row])
+        if records.counts.size:
+            for i in range(strings.shape[1]):
+                records.counts[run, row, strings[0, i] >> (64 - watch.length)] += copies[i] if len(copies) else 1
+        if records.populations.size:
+            copy_strings(strings, records.populations[run, row])
+    if last:
+        records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
+        _count_classes(watch, strings, copies, records.last_classes[run])
+        if records.last_population.size:
+            copy_strings(strings, records.last_population[run])
+        for p in range(len(watch.probes) if stopped else 0):
+            streak = watch.probes[p]["streak"]
+            if streak and np.isnan(records.times[run, p]):  # the goal cut it short, not a failure
+                records.times[run, p] = generation + 1 - streak
+    return last
+
+
+@formula(inline=True)
+def _members(watch: Watch, which: int, floor: float, strings: Array, copies: Array) -> float:
+    found, scores = 0, watch.scores
+    for start in range(0, strings.shape[1], BLOCK):
+        stop = min(start + BLOCK, strings.shape[1])
+        score(watch.program, which, strings, start, stop, watch.index, scores)
+        if len(copies):
+            for i in range(stop - start):
+                found += copies[start + i] * (scores[i] >= floor)
+        else:
+            for i in range(stop - start):
+                found += scores[i] >= floor
+    return float(found)
+
+
+@formula
+def _count_classes(watch: Watch, strings: Array, copies: Array, classes: Array) -> None:
+    for start in range(0, strings.shape[1], BLOCK):
+        count = min(BLOCK, strings.shape[1] - start)
+        count_ones(strings, start, count, watch.index)
+        for i in range(count):
+            classes[watch.index[i]] += copies[start + i] if len(copies) else 1
+
+
+@formula
+def count_ones(strings: Array, start: int, count: int, ones: Array) -> None:
+    for w in range(len(strings)):
+        row = strings[w][start:]
+        for i in range(count):
+            ones[i] = popcount(row[i]) + (ones[i] if w else np.uint64(0))
+
+
+@formula
+def copy_strings(source: Array, target: Array) -> None:
+    for w in range(len(source)):
+        for i in range(source.shape[1]):
+            target[w, i] = source[w, i]

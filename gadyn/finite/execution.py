@@ -1,0 +1,152 @@
+"""Independent tasks on the cores or on any executor, with a progress bar and a prompt Ctrl-C."""
+
+import math
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from contextvars import ContextVar
+from itertools import pairwise
+from typing import Any
+
+from gacore.errors import InputError
+from gacore.validation import COUNT
+
+_QUIET_SECONDS = 1.0
+_SHORTEST_BATCH_SECONDS = 0.004
+_BATCHES_FOR_EACH_WORKER = 16
+
+
+class Tether:
+    """A task's line to the caller: it reports how much is done, and learns when to give up."""
+
+    def __init__(self, cores: int = 1, on_report: Callable[[], None] | None = None) -> None:
+        self.cores, self.on_report, self.done, self.cut = cores, on_report, 0.0, False
+
+    def __call__(self, done: float) -> None:
+        self.done = done
+        if self.cut:
+            raise CancelledError
+        if self.on_report is not None:
+            self.on_report()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tether, ()  # it does not reach into another process
+
+
+_enclosing: ContextVar[Tether | None] = ContextVar("enclosing", default=None)
+"""Set while a task runs, so that work within it keeps to the task's share of the cores and shows no bar."""
+
+
+def worker_count(executor: Executor | None, workers: int | None, in_python: bool = False) -> int:
+    """How many tasks may run at once. Threads gain nothing on work `in_python`, which need not be safe in them."""
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            f"executor is {executor!r}, but must be a concurrent.futures.Executor; for Dask, pass "
+            "client.get_executor(), and for a number of threads, pass workers="
+        )
+    if workers is not None:
+        return int(COUNT.check("workers", workers))
+    if in_python and executor is None:
+        return 1
+    if (outer := _enclosing.get()) is not None:
+        return outer.cores
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(
+    runs: int, seconds: float, workers: int, executor: Executor | None, fewest: int = 1
+) -> list[tuple[int, int]]:
+    """(first run, runs) for batches that balance the load, given a rough time for all the runs together."""
+    if workers == 1 and executor is None:
+        return [(0, runs)]
+    worthwhile = max(math.ceil(min(seconds / _SHORTEST_BATCH_SECONDS, runs)), 1 if executor is None else workers)
+    count = min(runs, max(runs // fewest, workers), worthwhile, _BATCHES_FOR_EACH_WORKER * workers)
+    return [(start, stop - start) for start, stop in pairwise(runs * k // count for k in range(count + 1))]
+
+
+def perform(
+    work: Callable[..., Any],
+    tasks: Sequence[tuple[Any, ...]],
+    sizes: Sequence[int],
+    label: str,
+    executor: Executor | None,
+    workers: int,
+    collect: Callable[[int, Any], None],
+) -> None:
+    """Call `work(*task, tether)` for each task, and hand `collect` its index and result as it finishes."""
+    outer = _enclosing.get()
+    tethers = [Tether(max(workers // max(len(tasks), 1), 1)) for _ in tasks]
+    with ExitStack() as stack:
+        bar = stack.enter_context(closing(_Bar(label, sum(sizes))))
+
+        def refresh() -> None:
+            if outer is None:
+                bar.show(tether.done for tether in tethers)
+            else:
+                outer(outer.done)
+
+        def finish(index: int, result: Any) -> None:
+            tethers[index].done = sizes[index]
+            collect(index, result)
+
+        if executor is None and min(workers, len(tasks)) <= 1:
+            for index, (task, tether) in enumerate(zip(tasks, tethers, strict=True)):
+                tether.on_report = refresh
+                finish(index, _tethered(work, task, tether))
+                refresh()
+            return
+        if executor is None:
+            executor = ThreadPoolExecutor(workers)
+            stack.callback(executor.shutdown, wait=False)
+        pending = {}
+        try:
+            for index, (task, tether) in enumerate(zip(tasks, tethers, strict=True)):
+                pending[executor.submit(_tethered, work, task, tether)] = index
+            while pending:
+                finished = wait(pending, 0.1, FIRST_COMPLETED).done
+                for future in sorted(finished, key=lambda one: one.exception() is not None):  # keep what succeeded
+                    finish(pending.pop(future), future.result())
+                refresh()
+        finally:
+            for future, index in pending.items():
+                tethers[index].cut = True
+                future.cancel()
+
+
+def _tethered(work: Callable[..., Any], task: tuple[Any, ...], tether: Tether) -> Any:
+    token = _enclosing.set(tether)
+    try:
+        return work(*task, tether)
+    finally:
+        _enclosing.reset(token)
+
+
+class _Bar:
+    """A bar on standard error that appears only for a person, and only once the work has taken a while."""
+
+    def __init__(self, label: str, total: int) -> None:
+        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        self._label, self._total = label, total
+        self._due = time.monotonic() + _QUIET_SECONDS if watched else math.inf
+        self._progress: Any = None
+
+    def show(self, done: Iterator[float]) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + 0.1
+        if self._progress is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            console = Console(stderr=True)
+            self._progress = Progress(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
+            self._progress.add_task(self._label, total=self._total)
+            self._progress.start()
+        self._progress.update(0, completed=sum(done), refresh=True)
+
+    def close(self) -> None:
+        if self._progress is not None:
+            self._progress.stop()

@@ -1,0 +1,88 @@
+"""Figures of finite runs. Import this inside `plot` methods, since it loads matplotlib."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from gacore.errors import InputError
+from gacore.validation import Bounds, unknown
+from gadyn.figures.style import PALETTE, axes, legend, plain
+
+if TYPE_CHECKING:
+    from gadyn.finite.climbing import Climbs
+    from gadyn.finite.runs import Runs
+    from gadyn.finite.waiting import WaitingTime
+
+MOST_RUNS_DRAWN = 30
+_DASHES = ("-", "--", ":", "-.")
+
+
+def plot_runs(runs: "Runs", ax: Axes | None, y: str, label: str | None) -> Axes:
+    if y not in ("mean_fitness", "best_fitness"):
+        raise unknown("quantity", y, ("mean_fitness", "best_fitness"))
+    ax, values = generation_axes(ax, y.replace("_", " ")), getattr(runs, y)
+    # Past the first stop, an average would be of the slow runs alone.
+    default = f"average of {runs.runs:,} runs" if runs.runs > 1 else ""
+    (line,) = ax.plot(runs.generation, values.mean(axis=0), linewidth=1.8, label=plain(label or default), zorder=3)
+    if runs.runs > 1:
+        ax.plot(runs.generation, values[:MOST_RUNS_DRAWN].T, color=line.get_color(), linewidth=0.5, alpha=0.3)
+    legend(ax)
+    return ax
+
+
+def plot_densities(runs: "Runs", ax: Axes | None, run: int, labels: Sequence[str] | None) -> Axes:
+    if runs.densities is None:
+        raise InputError('these runs have no densities; simulate with schemas=[...] and record="densities"')
+    run = Bounds(0, runs.runs - 1, integer=True).check("run", run)
+    labels = list(map(_schema_label, runs.schemas)) if labels is None else labels
+    if len(labels) != len(runs.schemas):
+        raise InputError(f"there are {len(labels)} labels for {len(runs.schemas)} schemas; give one for each")
+    ax = generation_axes(ax, "share of the population")
+    for index, label in enumerate(labels):
+        style = {"color": PALETTE[index % len(PALETTE)], "linestyle": _DASHES[index // len(PALETTE) % len(_DASHES)]}
+        ax.plot(runs.generation, runs.densities[run, :, index], linewidth=1.1, label=plain(label), **style)  # type: ignore[arg-type]
+    ax.set_ylim(-0.02, 1.02)
+    legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def _schema_label(schema: object) -> str:
+    """A long schema whose defined loci are one stretch of one allele is named by that stretch."""
+    if not isinstance(schema, str) or len(schema) <= 16 or len(set(core := schema.strip("*"))) != 1:
+        return str(schema)
+    first = schema.index(core)
+    return f"{'ones' if core[0] == '1' else 'zeros'} at {first}–{first + len(core) - 1}"
+
+
+def plot_arrivals(waiting: "WaitingTime", ax: Axes | None, label: str | None) -> Axes:
+    ax, censored = axes(ax, waiting.unit, "share of runs that have arrived"), np.isnan(waiting.times)
+    times = np.sort(waiting.times[~censored])
+    end = max(times.max(initial=0), waiting.limits[censored].max(initial=0))
+    shares = np.arange(len(times) + 1) / waiting.runs
+    text = " ".join(filter(None, (label, f"({waiting.censored} censored)" if label and waiting.censored else "")))
+    (line,) = ax.step([0, *times, end], [*shares, shares[-1]], where="post", label=plain(text))
+    limits = np.unique(waiting.limits[censored])
+    ax.plot(limits, shares[np.searchsorted(times, limits, side="right")], ">", color=line.get_color(), markersize=5)
+    ax.set_ylim(-0.02, 1.02)
+    legend(ax, loc="lower right")
+    return ax
+
+
+def plot_climbs(climbs: "Climbs", ax: Axes | None, label: str | None) -> Axes:
+    ax = axes(ax, "evaluations", "best fitness so far")
+    name = plain(label or climbs.method.replace("-", " "))
+    (line,) = ax.plot(climbs.checkpoint, climbs.best_so_far.mean(axis=0), label=name)
+    low, high = np.quantile(climbs.best_so_far, [0.1, 0.9], axis=0)
+    ax.fill_between(climbs.checkpoint, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+    ax.set_xscale("log")
+    legend(ax, loc="upper left")
+    return ax
+
+
+def generation_axes(ax: Axes | None, ylabel: str) -> Axes:
+    ax = axes(ax, "generation", ylabel)
+    ax.xaxis.set_major_locator(MaxNLocator(nbins="auto", steps=[1, 2, 5, 10], integer=True))
+    return ax

@@ -1,0 +1,119 @@
+"""The choice between making every child and drawing counts, with the limits and rough costs of each."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from finitega.experiment import Experiment, Records
+from finitega.packing import word_count
+from fullmodel import FullModel
+from gacore.arithmetic import FLOAT64
+from gacore.crossover import GenePool
+from gacore.errors import InputError, LimitError
+from gacore.ga import GA
+from gacore.selection.formulas import CUSTOM
+from gacore.validation import unknown
+from gadyn.finite.execution import batches, perform, worker_count
+from unitation import UnitationModel
+from unitation.variation import ClassMutation
+
+METHODS = ("auto", "individuals", "classes", "strings")
+MOST_POPULATION_BYTES, MOST_RECORD_BYTES = 8 << 30, 4 << 30
+
+
+def crosses(ga: GA) -> bool:
+    return ga.crossover is not None and ga.crossover.rate != 0
+
+
+def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
+    """The experiment with the model that the method needs, and the method's name. "auto" takes the cheapest."""
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if method == "auto":
+        ranked = sorted(METHODS[1:], key=lambda name: _seconds(experiment, name))
+        method = next((name for name in ranked if refusal(experiment, name) is None), "individuals")
+    if (error := refusal(experiment, method)) is not None:
+        raise error
+    ga = experiment.ga
+    if method == "classes":
+        rows = ClassMutation(ga.mutation, ga.length, FLOAT64).rows
+        return replace(experiment, model=UnitationModel(replace(ga, crossover=None)), mutation_rows=rows), method
+    if method == "strings":
+        return replace(experiment, model=FullModel(ga)), method
+    return experiment, method
+
+
+def refusal(experiment: Experiment, method: str) -> InputError | None:
+    """Why a method cannot run the experiment exactly, or None."""
+    ga = experiment.ga
+    if method == "individuals":
+        if (needed := _population_bytes(experiment)) <= MOST_POPULATION_BYTES:
+            return None
+        return LimitError(
+            f"a population of {experiment.size:,} strings needs {needed / 2**30:.3g} GiB (the limit is "
+            f"{MOST_POPULATION_BYTES >> 30}); make it smaller. Any size runs as counts, where strings are short, or "
+            "fitness is of unitation and there is no crossover, with the default children and sampling"
+        )
+    if experiment.universal or (experiment.children == 2 and crosses(ga) and not isinstance(ga.crossover, GenePool)):
+        cause = "its children are not independent draws"
+    elif experiment.record & {"populations", "last_population"}:
+        cause = "populations are recorded"
+    elif method == "strings":
+        return FullModel.refusal(ga)
+    elif crosses(ga):
+        cause = "with crossover it matters where the ones are"
+    elif "counts" in experiment.record or any(probe.members and probe.members.schemas for probe in experiment.probes):
+        cause = "classes do not show strings or schemas"
+    else:
+        return UnitationModel.refusal(replace(ga, crossover=None))
+    return InputError(f'this GA cannot run as counts of {method}: {cause}; simulate it with method="individuals"')
+
+
+def _population_bytes(experiment: Experiment) -> int:
+    words = 2 if experiment.start.copies is None else 3
+    levels = 0 if experiment.ga.landscape.unitation_values() is not None else 48
+    return experiment.size * (8 * words * word_count(experiment.ga.length) + 24 + levels)
+
+
+def _seconds(experiment: Experiment, method: str) -> float:
+    """A generation's rough cost. It is a formula and not a timing, so that a seed always means the same method."""
+    ga = experiment.ga
+    if method == "classes":
+        return 4e-7 + 2e-8 * ga.length + 5e-8 * ga.length**2 / (experiment.generations + 1) ** 0.5 / 1000
+    if method == "strings":
+        length = min(ga.length, 64)
+        return 3e-5 + 1e-7 * 2.0**length + 1e-9 * crosses(ga) * 4.0**length
+    per_child = 2e-6 if ga.landscape.terms().functions else 4e-9 + 3e-9 * word_count(ga.length)
+    return 3e-7 + per_child * experiment.size
+
+
+def carry_out(
+    experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
+) -> Records:
+    """The records of all the runs."""
+    if (needed := experiment.record_bytes(runs)) > MOST_RECORD_BYTES:
+        raise LimitError(
+            f"the records of {runs:,} runs of {experiment.generations:,} generations need {needed / 2**30:.3g} GiB "
+            f"(the limit is {MOST_RECORD_BYTES >> 30}); record less, pass record_every=100, or use waiting_time, "
+            "which records nothing"
+        )
+    from finitega.running import run_batch
+
+    ga = experiment.ga
+    in_python = method == "strings" or ga.selection.rule == CUSTOM or bool(ga.landscape.terms().functions)
+    count = worker_count(executor, workers, in_python)
+    if method == "individuals" and executor is None:
+        count = min(count, MOST_POPULATION_BYTES // _population_bytes(experiment))
+    parts = batches(runs, _seconds(experiment, method) * (experiment.generations + 1) * runs, count, executor)
+    whole = [] if len(parts) == 1 else [Records.empty(experiment, runs)]
+
+    def collect(index: int, records: Records) -> None:
+        if len(parts) == 1:
+            whole.append(records)
+            return
+        first, size = parts[index]
+        for target, source in zip(whole[0], records, strict=True):
+            target[first : first + size] = source
+
+    tasks, sizes = [(experiment, *part) for part in parts], [size for _, size in parts]
+    perform(run_batch, tasks, sizes, "simulating", executor, count, collect)
+    return whole[0]
