@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass, replace
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from gacore.errors import InputError
@@ -43,13 +44,13 @@ class Description:
             cls.kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower()
 
     def __post_init__(self) -> None:
-        for item in fields(self):
-            value, bounds = getattr(self, item.name), item.metadata.get("bounds")
+        for name, item in _arguments(type(self)).items():
+            value, bounds = getattr(self, name), item.metadata.get("bounds")
             if bounds is None or (value is None and item.default is None):
                 continue
             many = item.metadata["many"]
             check = bounds.check_all if many or (many is None and is_sequence(value)) else bounds.check
-            object.__setattr__(self, item.name, check(f"{type(self).__name__} {item.name}", value))
+            object.__setattr__(self, name, check(f"{type(self).__name__} {name}", value))
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -80,11 +81,12 @@ class Description:
                 return value
             name = names[0]
             child = rebuild(self._child(owner, name, path), names[1:])
+            if isinstance(owner, Description):
+                kind = type(owner)
+                return kind(**{key: child if key == name else getattr(owner, key) for key in _arguments(kind)})
             if isinstance(owner, tuple):
                 return (*owner[: int(name)], child, *owner[int(name) + 1 :])
-            if isinstance(owner, Mapping):
-                return {**owner, name: child}
-            return replace(owner, **{name: child})
+            return {**owner, name: child}
 
         changed: Self = rebuild(self, path.split("."))
         return changed
@@ -140,11 +142,9 @@ class Description:
         return found
 
 
-def _arguments(cls: type[Description]) -> dict[str, Field[Any]]:
-    if "_argument_fields" not in vars(cls):
-        cls._argument_fields = {item.name: item for item in fields(cls) if item.init}  # type: ignore[attr-defined]
-    arguments: dict[str, Field[Any]] = vars(cls)["_argument_fields"]
-    return arguments
+@cache
+def _arguments(cls: type) -> dict[str, Field[Any]]:
+    return {item.name: item for item in fields(cls) if item.init}
 
 
 def _bounds(item: Field[Any]) -> Bounds | None:

@@ -58,6 +58,8 @@ class Block(NamedTuple):
     scalings: Callable[[], Sequence[Array]]
     """As `Model.scalings`."""
     balance: Callable[[], Balance | None]
+    column_sums: Callable[[], Array]
+    """Those of `matrix`, without building it, and in any arithmetic."""
 
 
 class Model(Protocol):

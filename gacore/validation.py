@@ -26,6 +26,8 @@ class Bounds:
 
     def check(self, name: str, value: Number) -> Number:
         """`value` as it will be kept: as given, but with text such as "1/100" read as a fraction."""
+        if type(value) is float and self.low < value < self.high and not self.integer:
+            return value
         kept = value if type(value) in (float, int) else self._read(name, value)
         if is_symbolic(kept) and not kept.is_number and not self.integer:
             return kept
@@ -81,7 +83,7 @@ PROBABILITY = Bounds(0, 1, hint="for 1%, pass 0.01")
 
 
 def is_sequence(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
+    return hasattr(value, "__iter__") and not isinstance(value, str | bytes | Mapping | set)
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:

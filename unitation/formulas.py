@@ -85,20 +85,21 @@ def uniform_derivative(table: Array, weights: Array) -> Array:
     It is Σ_m weights[m] (A_(n−m) ∗ D_m), where D_m drops all but m positions, summed by Horner's rule.
     """
     n = len(weights) - 1
-    rows = zeros((n + 1, n + 1), weights[0])
-    one = weights[0] * 0 + 1
+    width = np.uint64((n + 8) // 8 * 8)  # whole vector registers
+    old, new = zeros((n + 2) * np.int64(width), weights[0]), zeros((n + 2) * np.int64(width), weights[0])
+    other, one = zeros(n + np.int64(width), weights[0]), weights[0] * 0 + 1
     for m in range(n + 1):
-        other, weight = table[n - m, PAD:], weights[m]
-        for v in range(m, -1, -1):
-            row = rows[v]
-            if v > 0:
-                lower, stay, move = rows[v - 1], one * (m - v) / m, one * v / m
-                for w in range(n + 1):
-                    row[w] = stay * row[w] + move * lower[w]
-            shifted = row[v:]
-            for w in range(n - m + 1):
-                shifted[w] += weight * other[w]
-    return rows
+        for w in range(n + 1):
+            other[n + w] = weights[m] * table[n - m, PAD + w]
+        share = one / max(m, 1)
+        for v in range(m + 1):
+            stay, move = share * (m - v), share * v
+            lower, shift = np.uint64(v) * width, np.uint64(n - v)
+            row = lower + width
+            for k in range(width):
+                new[row + k] = stay * old[row + k] + move * old[lower + k] + other[shift + k]
+        old, new = new, old
+    return old.reshape((n + 2, np.int64(width)))[1:, : n + 1]
 
 
 @formula

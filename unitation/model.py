@@ -1,7 +1,7 @@
 """The infinite-population model on unitation classes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from math import comb
 from typing import Any, Self
 
@@ -105,9 +105,9 @@ class UnitationModel(Engine):
         multiply = self.arithmetic.matmul
         selected, factor = self.selector.select(state)
         child, table = self._crossover.apply(selected)
-        gradient = self.selector.factor_gradient(state)
+        gradient, selection = self.selector.derivatives(state, factor)
         variation = multiply(self._mutation.derivative(), self._crossover.derivative(selected, table))
-        matrix = multiply(variation, self.selector.jacobian(state, gradient))
+        matrix = multiply(variation, selection)
         slow = self._balance(state, factor, gradient) if self.arithmetic.is_float else None
         return Linearisation(child @ self._mutation.rows, matrix.__matmul__, lambda: matrix, True, slow)
 
@@ -149,6 +149,7 @@ class UnitationModel(Engine):
                 partial(self._block, selected, factor, table, pairs),
                 partial(_scalings, state[pairs:-pairs]),
                 partial(self._block_balance, state, factor, pairs),
+                partial(self._column_sums, factor, pairs),
             )
 
     def _block_bounds(self, factor: Array) -> list[float]:
@@ -158,14 +159,22 @@ class UnitationModel(Engine):
         if self._crossover.kind == NO_CROSSOVER:
             # After a diagonal similarity each block is, entry by entry, at most the middle of the one before.
             return [np.inf, *[0.0] * half][:half]
-        pairs = np.arange(1, half + 1)
         # Block j sees the factors of classes j … ℓ − j.
         tops = np.maximum.accumulate(np.maximum(factor, factor[::-1])[half:0:-1])[::-1]
-        return list((tops * np.abs(self._mutation.gain(pairs) * self._crossover.gain(pairs))).tolist())
+        return list((tops * np.abs(self._gains)).tolist())
 
     def _block(self, selected: Array, factor: Array, table: Callable[[], Array], pairs: int) -> Array:
         crossover = self._crossover.derivative(selected, table(), pairs)
         return self.arithmetic.matmul(self._mutation.derivative(pairs), crossover * factor[pairs:-pairs])
+
+    def _column_sums(self, factor: Array, pairs: int) -> Array:
+        sums: Array = self._gains[pairs - 1] * factor[pairs:-pairs]
+        return sums
+
+    @cached_property
+    def _gains(self) -> Array:
+        gains: Array = self._mutation.gains * self._crossover.gains
+        return gains
 
     def _block_balance(self, p: Array, factor: Array, pairs: int) -> Balance | None:
         """Block 1 holds the differences between allele frequencies, which crossover conserves."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
 from math import comb, log
 
 import numpy as np
@@ -34,24 +33,15 @@ def peaks(fitness: Array) -> list[int]:
 
 
 def seeds(fitness: Array, rate: float) -> Iterator[Array]:
-    """The centre, a cloud around each peak and each end, and mixtures of neighbours among those."""
-    length = len(fitness) - 1
-    classes = np.arange(length + 1)
-    spread = min(max(rate, 1e-9), 0.25)
-    clouds = {length / 2: linkage_equilibrium(length, 0)}
-    for u in sorted({0, *peaks(fitness), length}):
-        share = (u + (length - 2 * u) * spread) / length
-        clouds[u + 0.25 * np.sign(length / 2 - u)] = linkage_equilibrium(length, np.log(share / (1 - share)))
-    yield from clouds.values()
+    """The centre and a cloud around each peak. A peak between the ends may hold a narrower one too."""
+    length, spread = len(fitness) - 1, min(max(rate, 1e-9), 0.25)
+    yield linkage_equilibrium(length, 0)
     for u in peaks(fitness):
+        share = (u + (length - 2 * u) * spread) / length
+        yield linkage_equilibrium(length, np.log(share / (1 - share)))
         if 0 < u < length:
-            narrow = (length * spread / (1 + length * spread)) ** np.abs(classes - u)
+            narrow = (length * spread / (1 + length * spread)) ** np.abs(np.arange(length + 1) - u)
             yield narrow / narrow.sum()
-    for (_, a), (_, b) in pairwise(sorted(clouds.items())):
-        yield (a + b) / 2
-        between = (a + b) @ classes / (2 * length)
-        yield linkage_equilibrium(length, np.log(between / (1 - between)))
-    yield (clouds[min(clouds)] + clouds[max(clouds)]) / 2
 
 
 def random_population(length: int, rng: np.random.Generator) -> Array:

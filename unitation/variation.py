@@ -35,11 +35,17 @@ class ClassCrossover:
         table = self.arithmetic.zeros((size, size + 2 * formulas.PAD))
         return self.arithmetic.run(formulas.cross)(self.kind, self.rate, self.weights, selected, table), table
 
-    def gain(self, pairs: int | Array) -> Number:
-        """The sum of each column of `derivative`, for pairs ≥ 1."""
+    @cached_property
+    def gains(self) -> Array:
+        """The sum of each column of `derivative`, for 1 … ⌊ℓ/2⌋ pairs."""
+        half = self.length // 2
         if self.kind == UNIFORM:
-            return 1 - self.rate + self.rate * (self.bias**pairs + (1 - self.bias) ** pairs)
-        return 1 - self.rate * (pairs > 1)
+            kept = _powers(self.bias, half) + _powers(1 - self.bias, half)
+        else:
+            kept = self.arithmetic.zeros(half)
+            kept[:1] += 1
+        gains: Array = 1 - self.rate + self.rate * kept
+        return gains
 
     def derivative(self, selected: Array, table: Array, pairs: int = 0) -> Array:
         """The derivative along perturbations of type `pairs`. Columns are classes of the other loci."""
@@ -58,14 +64,16 @@ class ClassCrossover:
             matrix = np.repeat(rest[:, None], n + 1, axis=1)
         else:
             matrix = self.arithmetic.zeros((n + 1, n + 1))
-        matrix.flat[:: n + 2] += 1 - self.rate
+        if not self.rate == 1:  # noqa: SIM201 - a ball that overlaps 1 is not "!= 1"
+            matrix.flat[:: n + 2] += 1 - self.rate
         return matrix
 
 
 class ClassMutation:
     def __init__(self, mutation: BitFlip, length: int, arithmetic: Arithmetic) -> None:
         self.length, self.arithmetic = length, arithmetic
-        self.up, self.down = (arithmetic.number(rates[0]) for rates in mutation.locus_rates(length))
+        up, down = mutation.locus_rates(1)
+        self.up, self.down = arithmetic.number(up[0]), arithmetic.number(down[0])
 
     def apply(self, population: Array) -> Array:
         return self.arithmetic.run(formulas.mutate)(population, self.up, self.down)
@@ -75,15 +83,16 @@ class ClassMutation:
         """The transpose of the mutation matrix."""
         return self.arithmetic.run(formulas.mutation_rows)(self.length, self.up, self.down)
 
-    def gain(self, pairs: int | Array) -> Number:
-        """The factor on a perturbation's pairs: (01 − 10) is multiplied by the one-locus determinant."""
-        return (1 - self.up - self.down) ** pairs
+    @cached_property
+    def gains(self) -> Array:
+        """The factor on 1 … ⌊ℓ/2⌋ pairs of a perturbation: (01 − 10) is multiplied by the one-locus determinant."""
+        return _powers(1 - self.up - self.down, self.length // 2)
 
     def derivative(self, pairs: int = 0) -> Array:
         if pairs == 0:
             return self.rows.T
         rows = self.arithmetic.run(formulas.mutation_rows)(self.length - 2 * pairs, self.up, self.down)
-        matrix: Array = self.gain(pairs) * rows.T
+        matrix: Array = self.gains[pairs - 1] * rows.T
         return matrix
 
     def rate_derivatives(self, population: Array) -> tuple[Array, Array]:
@@ -98,3 +107,8 @@ class ClassMutation:
             return change
 
         return flow((population * ones[::-1])[:-1]), -flow((population * ones)[1:])
+
+
+def _powers(base: Number, count: int) -> Array:
+    """base, base², … by products, since `**` fails on a ball that holds 0."""
+    return np.cumprod(np.full(count, base))

@@ -43,6 +43,33 @@ def select(rule: int, setting: Number, size: int, levels: Array, level_of: Array
     return selected, factor
 
 
+@formula
+def _unit_moves(shares: Array) -> Array:
+    """Row k is how the shares move when level k gains, and all are scaled back to sum to 1."""
+    moves = zeros((len(shares), len(shares)), shares[0])
+    for k in range(len(shares)):
+        for j in range(len(shares)):
+            moves[k, j] = -shares[j]
+        moves[k, k] += 1
+    return moves
+
+
+@formula
+def _spread_derivatives(level_of: Array, changes: Array, p: Array, factor: Array) -> tuple[Array, Array]:
+    """From the levels' changes along `_unit_moves` to ∂factor[i]/∂p[j] and ∂selected[i]/∂p[j]."""
+    size, total = len(p), p[0] * 0
+    for i in range(size):
+        total += p[i]
+    gradient, jacobian, scale = zeros((size, size), total), zeros((size, size), total), 1 / total
+    for i in range(size):
+        column, share, own = changes[:, level_of[i]], p[i] * scale, factor[i] * scale
+        for j in range(size):
+            slope = column[level_of[j]] * scale
+            gradient[i, j], jacobian[i, j] = slope, share * (slope - own)
+        jacobian[i, i] += own
+    return gradient, jacobian
+
+
 def no_parents() -> InputError:
     return InputError(
         "every string in the population has fitness 0, so proportional selection has no parents; "
@@ -107,22 +134,14 @@ class Selector:
         changes = self._level_changes(shares, moves)
         return changes[:, self.level_of] if self.selection.ranks else changes
 
-    def factor_gradient(self, p: Array) -> Array:
-        """∂factor[i]/∂p[j], as a dense matrix."""
-        shares = self.shares(p)
-        moves = np.tile(-shares, (len(shares), 1))
-        moves.flat[:: len(shares) + 1] += 1
-        changes: Array = self._level_changes(shares, moves).T / p.sum()
-        return changes[np.ix_(self.level_of, self.level_of)] if self.selection.ranks else changes
+    def derivatives(self, p: Array, factor: Array) -> tuple[Array, Array]:
+        """∂factor[i]/∂p[j] and ∂selected[i]/∂p[j] as dense matrices, given the `factor` from `select`."""
+        shares, run = self.shares(p), self.arithmetic.run
+        changes = self._level_changes(shares, run(_unit_moves)(shares))
+        return run(_spread_derivatives)(self.level_of, changes, p, factor)
 
-    def jacobian(self, p: Array, gradient: Array | None = None) -> Array:
-        """∂selected[i]/∂p[j], as a dense matrix. Pass `factor_gradient(p)` if it is at hand."""
-        selected, factor = self.select(p)
-        total = p.sum()
-        gradient = self.factor_gradient(p) if gradient is None else gradient
-        matrix: Array = (p / total)[:, None] * gradient - (selected / total)[:, None]
-        matrix.flat[:: len(p) + 1] += factor / total
-        return matrix
+    def jacobian(self, p: Array) -> Array:
+        return self.derivatives(p, self.select(p)[1])[1]
 
     def push(self, p: Array, directions: Array) -> Array:
         """Row i is the derivative of the selected population along `directions[i]`."""

@@ -137,7 +137,8 @@ class Map(Model):
 
     def seeds(self) -> Iterator[Array]:
         yield self.start
-        yield np.full(self.space.size, 1 / self.space.size if isinstance(self.space, Simplex) else 0.0)
+        centre = np.full(self.space.size, 1 / self.space.size if isinstance(self.space, Simplex) else 0.0)
+        yield from (centre, (centre + self.start) / 2)
 
     def random_state(self, rng: np.random.Generator) -> Array:
         if isinstance(self.space, Simplex):

@@ -48,7 +48,9 @@ class Atlas:
             search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
             seeds = search.quick()
             self._adopt(search, t)
-            rich = rich or seeds > 8 or seeds < 3 or len(search.points) > 3 or len(self.curves) > 3
+            folds = sum(node.kind == "fold" for curve in self.curves for node in curve.nodes)
+            # Two seeds mean one peak. It takes more than one plain S to suggest that anything is hidden.
+            rich = rich or seeds != 2 or len(search.points) not in (1, 3) or len(self.curves) > 3 or folds > 2
             if rich:
                 search.settle(60 if small else 6, generations=60)
                 search.between(4 if small else 1)
@@ -91,7 +93,7 @@ class Atlas:
             self.switch(self._unswitched.pop(), 1.0)
 
     def add(self, start: Node) -> None:
-        curve = trace(self.sheet, start)
+        curve = trace(self.sheet, self.sheet.judge(start))
         curve.nodes = with_bifurcations(self.sheet, curve.nodes, self.junctions)
         self._unswitched += self._keep(curve)
         pending, t = [(curve, start.y)], float(start.y[-1])

@@ -46,7 +46,8 @@ def resolve_dips(sheet: Sheet, nodes: list[Node]) -> list[Node]:
             around = [j for j in (i - 1, i + 1) if 0 <= j < len(nodes) and nodes[j].kind is None]
             if node.kind is None and around and _dips(node, [nodes[j] for j in around]):
                 split |= {min(i, j) for j in around if node.length(nodes[j].y - node.y) > 1e-4}
-        added = {i: node for i in split if (node := node_between(sheet, nodes[i], nodes[i + 1], 0.5)) is not None}
+        middles = {i: node_between(sheet, nodes[i], nodes[i + 1], 0.5) for i in split}
+        added = {i: sheet.judge(node) for i, node in middles.items() if node is not None}
         if not added:
             break
         nodes = [new for i, node in enumerate(nodes) for new in (node, added.get(i)) if new is not None]
@@ -73,7 +74,8 @@ def bracket(sheet: Sheet, a: Node, b: Node, signal: Signal) -> tuple[Node, Node,
         root = signal(a) / (signal(a) - signal(b))
         reach = min(0.25, max(caution * width / 3, _BRACKET / width))
         trials = [node_between(sheet, a, b, f) for f in (root - reach, root + reach) if reach / 8 < f < 1 - reach / 8]
-        usable = [node for node in trials if node is not None and signal(node) != 0]
+        found = [node if signal is heading else sheet.judge(node) for node in trials if node is not None]
+        usable = [node for node in found if signal(node) != 0]
         if not usable:
             if reach == 0.25:
                 break
@@ -90,7 +92,7 @@ def bracket(sheet: Sheet, a: Node, b: Node, signal: Signal) -> tuple[Node, Node,
             break
     root = signal(a) / (signal(a) - signal(b))
     tangent = a.tangent + root * (b.tangent - a.tangent)
-    return a, Node(between(a, b, root)[0], tangent, a.weights, error=a.length(b.y - a.y)), b
+    return sheet.judge(a), Node(between(a, b, root)[0], tangent, a.weights, error=a.length(b.y - a.y)), sheet.judge(b)
 
 
 def with_bifurcations(sheet: Sheet, nodes: list[Node], junctions: Sequence[Node] = ()) -> list[Node]:
@@ -136,7 +138,7 @@ def _at_junction(sheet: Sheet, a: Node, b: Node, junctions: Sequence[Node]) -> t
             clear = 5e-3 / a.length(b.y - a.y)
             before = node_between(sheet, a, b, fraction - clear) if fraction > 2 * clear else None
             after = node_between(sheet, a, b, fraction + clear) if fraction < 1 - 2 * clear else None
-            before, after = before or a, after or b
+            before, after = sheet.judge(before or a), sheet.judge(after or b)
             if passes(before, after, junction.y, 1e-3) is not None:
                 tangent = between(a, b, fraction)[1]
                 root = Node(junction.y, tangent / a.length(tangent), a.weights, kind="branch-point", error=np.inf)

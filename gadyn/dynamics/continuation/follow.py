@@ -100,7 +100,7 @@ class _Walk:
                 continue
             if self._closes(here, node):
                 return Curve([*self.nodes, self.nodes[0]], [], closed=True)
-            self.nodes.append(node)
+            self.nodes.append(self.sheet.judge(node))
             self.smooth += 1
             if taken == step:
                 step *= float(np.clip(1 / max(strain, 1e-9), 0.5, 1 if refused else 2))
@@ -197,7 +197,7 @@ class _Walk:
         for reach in (2, 20, 200):
             node = sheet.correct(corner + reach * _AT_A_KINK * direction, here.weights * direction)
             if node is not None and (sheet.kinks(node.y)[crossed[0]] > 0) != before[crossed[0]]:
-                self.nodes += [Node(corner, here.tangent, here.weights, kind="border-collision"), node]
+                self.nodes += [Node(corner, here.tangent, here.weights, kind="border-collision"), sheet.judge(node)]
                 self.smooth = 1
                 return True
         return False

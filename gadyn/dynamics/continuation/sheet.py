@@ -34,6 +34,7 @@ class Node:
     kind: str | None = None
     """The bifurcation at this node, if it is one."""
     error: float = 0.0
+    equations: Equations | None = None
 
     def length(self, step: Array) -> float:
         return sqrt(self.weights @ (step * step))
@@ -142,7 +143,14 @@ class Sheet:
 
     def _node(self, y: Array, solve: Solve, equations: Equations) -> Node | None:
         node = self.node(y, self.tangent(solve))
-        if node is not None and self.judged:
+        if node is not None:
+            node.equations = equations
+        return node
+
+    def judge(self, node: Node) -> Node:
+        """Give a fresh node its stability, which is put off until the node is kept."""
+        equations, node.equations = node.equations, None
+        if equations is not None and self.judged:
             node.modes = modes(equations)
             if node.modes.unstable == 0:
                 node.outer = outer_margin(equations.model, equations.state)
