@@ -106,7 +106,7 @@ def sqrt(x: Number) -> Number:
 def _elementary(name: str, x: Number) -> Number:
     if isinstance(x, float):
         return getattr(math, name)(x)
-    if is_ball(x):
+    if hasattr(x, name):
         return getattr(x, name)()
     if hasattr(x, "context"):
         return getattr(x.context, name)(x)
