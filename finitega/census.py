@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from finitega.linking import stage
 from finitega.native import float_bits, scale
 from finitega.packing import BLOCK
 from finitega.randomness import PRIZE, TICKET, new_lottery, random_word, set_odds, uniform
 from finitega.watching import count_ones
 from gacore.arithmetic import FLOAT64
-from gacore.compilation import formula
 from gacore.landscapes.base import Landscape
 from gacore.scalars import Array
+from gacore.selection.formulas import CUSTOM, PROPORTIONAL, level_factors
 
 
 class Census(NamedTuple):
@@ -58,44 +59,60 @@ def new_census(size: int, by_class: tuple[Array, Array] | None) -> Census:
     )
 
 
-@formula
+@stage
 def take_census(census: Census, strings: Array, fitness: Array, ranked: bool, ones: Array) -> int:
     """Find the levels and their members, in rising order if `ranked`, and return how many there are."""
     slots, places, tallies, slot_levels = census.slots, census.places, census.slot_tallies, census.slot_levels
-    present, size, count = census.present[0], len(census.slots), 0
+    present = census.present[0]
     if len(census.class_slots):
-        for start in range(0, size, BLOCK):
-            block, block_slots, block_places = min(BLOCK, size - start), slots[start:], places[start:]
-            count_ones(strings, start, block, ones)
-            for i in range(block):
-                slot = census.class_slots[ones[i]]
-                place = tallies[slot]
-                block_slots[i], block_places[i], tallies[slot] = slot, place, place + 1
-        for k in range(len(tallies)):
-            present[count] = k
-            count += tallies[k] > 0
+        count = _tally_classes(census.class_slots, strings, ones, slots, places, tallies, present)
     else:
-        for i in range(size):
-            level = fitness[i] + 0.0  # −0.0 and 0.0 are one level
-            bits = float_bits(level)
-            key = scale((bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15), len(tallies))[0]
-            while tallies[key] and slot_levels[key] != level:
-                key = (key + np.uint64(1)) & np.uint64(len(tallies) - 1)
-            place = tallies[key]
-            slots[i], places[i], tallies[key] = key, place, place + 1
-            if place == 0:
-                slot_levels[key], present[count] = level, key
-                count += 1
+        count = _tally_values(slot_levels, fitness, slots, places, tallies, present)
         if ranked:
             _sort(present, census.present[1], count, slot_levels)
     for k in range(count):
         slot = present[k]
-        census.levels[k], census.members[k], census.shares[k] = slot_levels[slot], tallies[slot], tallies[slot] / size
-        tallies[slot] = 0
+        census.levels[k], census.members[k] = slot_levels[slot], tallies[slot]
+        census.shares[k], tallies[slot] = tallies[slot] / len(slots), 0
     return count
 
 
-@formula(inline=True)
+@stage
+def _tally_classes(
+    class_slots: Array, strings: Array, ones: Array, slots: Array, places: Array, tallies: Array, present: Array
+) -> int:
+    for start in range(0, len(slots), BLOCK):
+        block, block_slots, block_places = min(BLOCK, len(slots) - start), slots[start:], places[start:]
+        count_ones(strings, start, block, ones)
+        for i in range(block):
+            slot = class_slots[ones[i]]
+            place = tallies[slot]
+            block_slots[i], block_places[i], tallies[slot] = slot, place, place + 1
+    count = 0
+    for k in range(len(tallies)):
+        present[count] = k
+        count += tallies[k] > 0
+    return count
+
+
+@stage
+def _tally_values(slot_levels: Array, fitness: Array, slots: Array, places: Array, tallies: Array, present: Array) -> int:
+    count = 0
+    for i in range(len(slots)):
+        level = fitness[i] + 0.0  # −0.0 and 0.0 are one level
+        bits = float_bits(level)
+        slot = scale((bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15), len(tallies))[0]
+        while tallies[slot] and slot_levels[slot] != level:
+            slot = (slot + np.uint64(1)) & np.uint64(len(tallies) - 1)
+        place = tallies[slot]
+        slots[i], places[i], tallies[slot] = slot, place, place + 1
+        if place == 0:
+            slot_levels[slot], present[count] = level, slot
+            count += 1
+    return count
+
+
+@stage
 def _sort(slots: Array, spare: Array, count: int, levels: Array) -> None:
     """Merge sort by level. NumPy's sorts take Numba seconds to compile."""
     width = 1
@@ -113,7 +130,19 @@ def _sort(slots: Array, spare: Array, count: int, levels: Array) -> None:
         width *= 2
 
 
-@formula
+@stage
+def weigh(rule: int, setting: float, entrants: int, levels: Array, shares: Array, factors: Array) -> bool:
+    """Fill in each level's factor, unless the rule is Python code, or is roulette on fitness that makes no wheel."""
+    negative = positive = False
+    for k in range(len(levels)):
+        negative, positive = negative | (levels[k] < 0), positive | (levels[k] > 0)
+    if rule == CUSTOM or (rule == PROPORTIONAL and (negative or not positive)):
+        return False
+    level_factors(rule, setting, entrants, levels, shares, factors)
+    return True
+
+
+@stage
 def line_up(census: Census, count: int, strings: Array, parents: Array, weights: Array) -> None:
     """Store the strings level by level, and set the lottery: a prize is a level's first place, and its size.
 
@@ -128,18 +157,19 @@ def line_up(census: Census, count: int, strings: Array, parents: Array, weights:
             weights[first + i] = census.factors[k]
         first += members
     set_odds(census.lottery, census.shares, count)
-    for w in range(len(strings)):
+    source, target = strings[0], parents[0]
+    for i in range(len(places)):
+        places[i] = place = np.uint32(places[i] + tallies[census.slots[i]])
+        target[place] = source[i]
+    for w in range(1, len(strings)):
         source, target = strings[w], parents[w]
         for i in range(len(places)):
-            place = np.uint32(places[i] + tallies[census.slots[i]])
-            target[place] = source[i]
-    for i in range(len(places) if len(weights) else 0):
-        places[i] += tallies[census.slots[i]]
+            target[places[i]] = source[i]
     for k in range(count):
         tallies[present[k]] = 0
 
 
-@formula
+@stage
 def sample_universally(census: Census, stream: Array, weights: Array, pool: Array) -> None:
     """Fill `pool` from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle it."""
     size, total = len(pool), 0.0

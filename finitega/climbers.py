@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega.native import borrowed, scale
+from finitega.linking import kernel
+from finitega.native import scale
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import STREAM_SIZE, random_word, seed_key, seed_stream
 from finitega.scoring import Program, add_functions, assemble, score, scratch_indices
-from gacore.compilation import compiled, formula
+from gacore.compilation import formula
 from gacore.landscapes.base import Landscape
 from gacore.scalars import Array
 
@@ -89,7 +90,7 @@ def climb_batch(climb: Climb, first: int, runs: int, report: Callable[[float], N
         part = ClimbRecords(*(array[done : done + count] for array in records))
         work = (count + 16) * (10 * words + len(program.pieces))
         stride = 1 if terms.functions else int(_WORK_BETWEEN_PAUSES / work) + 1
-        while active := compiled(_climb)(batch, part, length, key, first + done, stride):
+        while active := kernel(_climb)(batch, part, length, key, first + done, stride):
             if terms.functions:
                 add_functions(terms, batch.candidates[:, :active], batch.scores[:active])
             report(done + count - active * (1 - batch.position[_SPENT] / budget))
@@ -99,7 +100,6 @@ def climb_batch(climb: Climb, first: int, runs: int, report: Callable[[float], N
 @formula
 def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first: int, stride: int) -> int:
     """Judge the scored candidates and score the next, `stride` times. Return how many climbers are left."""
-    batch, records = borrowed(batch), borrowed(records)
     position, checkpoints, words = batch.position, batch.checkpoints, len(batch.full)
     for _ in range(stride):
         spent, kept, noted = position[_SPENT], 0, position[_CHECKPOINT]
@@ -135,7 +135,7 @@ def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first:
         position[_CHECKPOINT] += spent == checkpoints[noted]
         if kept == 0:
             break
-        score(batch.program, np.int64(0), batch.candidates, np.int64(0), kept, batch.index, batch.scores)
+        score(batch.program, 0, batch.candidates, 0, kept, batch.index, batch.scores)
     return position[_ACTIVE]  # type: ignore[no-any-return]
 
 

@@ -3,19 +3,20 @@
 With independent draws and one child per mating this is exact, and its cost does not depend on N.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from finitega.experiment import Experiment, Records, Start
-from finitega.native import borrowed
+from finitega.census import weigh
+from finitega.linking import kernel
 from finitega.packing import pack
 from finitega.randomness import STREAM_SIZE, multinomial, seed_key, seed_stream
 from finitega.watching import DONE, GENERATION, LEVELS, NEEDS_STEP, PAUSED, RUN, STAGE, Watch, new_watch, observe
-from gacore.compilation import compiled, formula
+from gacore.compilation import formula
 from gacore.engine import Engine
 from gacore.scalars import Array
-from gacore.selection.formulas import level_factors
 from gacore.strings import index_bits
 
 _UNBORN, _STEPPED = range(2)
@@ -49,7 +50,7 @@ class Counts:
         states, length, selector = model.space.size, model.length, model.selector
         by_class = states == length + 1
         bits = np.tri(states, length, -1, dtype=np.uint8) if by_class else index_bits(np.arange(states), length)
-        rows = None if selector.is_custom else experiment.mutation_rows
+        rows = experiment.mutation_rows
         self._chain = _Chain(
             *selector.rule,
             selector.level_of.astype(np.int64),
@@ -68,7 +69,7 @@ class Counts:
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status = compiled(_evolve)(*self._arguments)
+        status = kernel(_evolve)(*self._arguments)
         if status == NEEDS_STEP:
             self._chain.law[:] = self._model.advance(self._chain.copies / self._chain.copies.sum())
         return bool(status != DONE)
@@ -89,7 +90,6 @@ def start_in_states(start: Start, model: Engine) -> tuple[Array, Array]:
 @formula
 def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, first: int, stride: int) -> int:
     """Carry the runs on for at most `stride` generations, or until the model's step is needed."""
-    chain, watch, records, position = borrowed(chain), borrowed(watch), borrowed(records), borrowed(position)
     copies, law, work, count = chain.copies, chain.law, chain.work, len(chain.levels)
     shares, factors, levels, members = work[0][:count], work[1], work[2], work[3]
     for _ in range(stride):
@@ -117,9 +117,8 @@ def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, firs
                 return DONE
             continue
 
-        if len(chain.rows) == 0:
+        if not (len(chain.rows) and weigh(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors)):
             return NEEDS_STEP
-        level_factors(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors)
         for j in range(len(law)):
             law[j] = 0
         for i in range(len(copies)):
@@ -127,6 +126,6 @@ def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, firs
                 weight, row = copies[i] * factors[chain.level_of[i]], chain.rows[i]
                 for j in range(len(law)):
                     law[j] += weight * row[j]
-        if np.isnan(law[0]):
+        if math.isnan(law[0]):
             return NEEDS_STEP  # the model says what is wrong
     return PAUSED

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from finitega import masks
-from finitega.census import Census, line_up, new_census, sample_universally, take_census, unitation_levels
+from finitega.census import Census, line_up, new_census, sample_universally, take_census, unitation_levels, weigh
 from finitega.experiment import Experiment, Records, Start
 from finitega.masks import NONE, MaskLaw, draw_masks, prepare
-from finitega.native import borrowed
+from finitega.linking import kernel, stage
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
 from finitega.scoring import Program, add_functions, assemble, score
-from finitega.variation import Variation, breed, needs_weights, new_variation, pool_alleles
+from finitega.variation import WHOLE_CHILD, Variation, breed, new_variation, pool_alleles
 from finitega.watching import (
     DONE,
     GENERATION,
@@ -28,9 +28,8 @@ from finitega.watching import (
     observe,
 )
 from gacore.arithmetic import FLOAT64
-from gacore.compilation import compiled, formula
+from gacore.compilation import formula
 from gacore.scalars import Array
-from gacore.selection.formulas import CUSTOM, PROPORTIONAL, level_factors
 from gacore.selection.selector import Selector
 
 _NEW, _UNBORN, _BORN, _SCORED, _WEIGHED = range(5)
@@ -88,7 +87,7 @@ class Individuals:
             np.zeros((word_count(ga.length), size), dtype=np.uint64),
             np.zeros((word_count(ga.length), size), dtype=np.uint64),
             np.zeros(0 if by_class else size),
-            np.zeros(size if experiment.universal or needs_weights(variation) else 0),
+            np.zeros(size if experiment.universal or variation.meaning == WHOLE_CHILD else 0),
             np.zeros((2 * experiment.universal, size), dtype=np.uint32),
             np.zeros(0, dtype=np.int64),
         )
@@ -100,7 +99,7 @@ class Individuals:
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status = compiled(_evolve)(*self._arguments)
+        status = kernel(_evolve)(*self._arguments)
         if status == NEEDS_FITNESS:
             add_functions(self._terms, self._population.strings, self._population.fitness)
         elif status == NEEDS_FACTORS:
@@ -133,8 +132,6 @@ def _evolve(
     stride: int,
 ) -> int:
     """Carry the runs on for at most `stride` generations, or until Python code is needed."""
-    rules, population, census = borrowed(rules), borrowed(population), borrowed(census)
-    variation, watch, records, position = borrowed(variation), borrowed(watch), borrowed(records), borrowed(position)
     stream, strings, parents, fitness, weights, pools, copies = population
     size = strings.shape[1]
     if position[STAGE] == _NEW:
@@ -144,18 +141,15 @@ def _evolve(
     for _ in range(stride):
         if position[STAGE] == _UNBORN:
             seed_stream(stream, rules.key, first + position[RUN])
-            copy_strings(rules.founders, strings)
-            for start in range(0, 0 if rules.start.kind == NONE else size, BLOCK):
-                count = min(BLOCK, size - start)
-                draw_masks(rules.start, stream, variation.masks, count)
-                for w in range(len(strings)):
-                    for i in range(count):
-                        strings[w, start + i] = variation.masks[w, i]
+            if rules.start.kind == NONE:
+                copy_strings(rules.founders, strings)
+            else:
+                _populate(rules.start, stream, variation.masks, strings)
             position[GENERATION], position[STAGE] = 0, _BORN
         if position[STAGE] == _BORN:
             for start in range(0, len(fitness), BLOCK):
                 score(
-                    rules.program, np.int64(0), strings, start, min(start + BLOCK, size), watch.index, fitness[start:]
+                    rules.program, 0, strings, start, min(start + BLOCK, size), watch.index, fitness[start:]
                 )
             position[STAGE] = _SCORED
             if rules.calls_python:
@@ -168,26 +162,24 @@ def _evolve(
                     return DONE
                 continue
             position[STAGE] = _WEIGHED
-            levels = census.levels[:count]
-            if rules.rule == CUSTOM or (rules.rule == PROPORTIONAL and not _viable(levels)):
+            levels, shares = census.levels[:count], census.shares[:count]
+            if not weigh(rules.rule, rules.setting, rules.entrants, levels, shares, census.factors):
                 return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
-            level_factors(rules.rule, rules.setting, rules.entrants, levels, census.shares[:count], census.factors)
         line_up(census, position[LEVELS], strings, parents, weights)
         for side in range(len(pools)):
             sample_universally(census, stream, weights, pools[side])
-        if needs_weights(variation):
-            pool_alleles(variation.crossover, parents, weights)
+        if variation.meaning == WHOLE_CHILD:
+            pool_alleles(variation.crossover, parents, weights, variation.byte_sums)
         breed(variation, stream, rules.brood, census.lottery, position[LEVELS], pools, parents, strings)
         position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
     return PAUSED
 
 
-@formula(inline=True)
-def _viable(levels: Array) -> bool:
-    """Whether a roulette wheel can be built on these fitness values."""
-    positive = False
-    for k in range(len(levels)):
-        if levels[k] < 0:
-            return False
-        positive = positive or levels[k] > 0
-    return positive
+@stage
+def _populate(law: MaskLaw, stream: Array, scratch: Array, strings: Array) -> None:
+    for start in range(0, strings.shape[1], BLOCK):
+        count = min(BLOCK, strings.shape[1] - start)
+        draw_masks(law, stream, scratch, count)
+        for w in range(len(strings)):
+            for i in range(count):
+                strings[w, start + i] = scratch[w, i]

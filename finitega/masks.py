@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.linking import stage
 from finitega.native import LANES, fill, scale
 from finitega.packing import BLOCK, pack, word_count
-from finitega.randomness import PRIZE, TICKET, below, draw, new_lottery, poisson, set_odds
+from finitega.randomness import PRIZE, TICKET, below, binomial, draw, new_lottery, set_odds
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.scalars import Array
@@ -78,88 +79,96 @@ def scratch_masks(length: int) -> Array:
     return np.zeros((word_count(length) + 2, BLOCK + LANES), dtype=np.uint64)
 
 
-@formula
+@stage
 def prepare(law: MaskLaw) -> None:
-    """Work out the tables from the chances.
-
-    A field is the union of two: one whose chances have few binary digits, each of which costs a random word
-    for 64 loci, and a thin one for the rest, which is a Poisson number of scattered bits. Chances above 1/2
-    are drawn as their complements. Nothing is approximated, and no chance is slow.
-    """
-    chances, work, table = law.chances, law.work, law.table
-    count, depth, hits, even = len(chances), 0, 0.0, True
+    """Work out the tables from the chances."""
+    chances, work = law.chances, law.work
+    for k in range(len(chances)):
+        law.lottery[TICKET * k + PRIZE], work[k] = k, chances[k]
     if law.kind == FIELD:
-        least = math.inf
-        for digits in range(_DIGITS + 1):
-            steps, cost = float(1 << digits), float(digits * len(table))
-            if cost < least:
-                for j in range(count):
-                    fine = min(chances[j], 1 - chances[j]) * steps
-                    cost += _HIT_COST / steps * (fine - np.floor(fine))
-                if cost < least:
-                    least, depth = cost, digits
-        for w in range(len(table)):
-            for d in range(_DIGITS + 1):
-                table[w, d] = 0
-        for j in range(count):
-            chance, shift = min(chances[j], 1 - chances[j]), 63 - (j & 63)
-            whole = int(chance * (1 << depth))
-            table[j >> 6, _ALWAYS] |= np.uint64(chances[j] > 0.5) << shift
-            for d in range(depth):
-                table[j >> 6, d] |= np.uint64((whole >> d) & 1) << shift
-            coarse = whole / (1 << depth)
-            work[j] = -math.log1p((coarse - chance) / (1 - coarse))
-            hits += work[j]
-            even = even and work[j] == work[0]
-    for k in range(count):
-        law.lottery[TICKET * k + PRIZE] = k
-        if law.kind != FIELD:
-            work[k] = chances[k]
-    if count and not (law.kind == FIELD and even):
-        set_odds(law.lottery, work, count)
+        _prepare_field(law)
+    elif len(chances):
+        set_odds(law.lottery, work, len(chances))
+
+
+@stage
+def _prepare_field(law: MaskLaw) -> None:
+    """Split a field in two, so that nothing is approximated and no chance is slow.
+
+    The chances of the first part have few binary digits, each of which costs a random word for 64 loci. The thin
+    rest is a Poisson number of scattered bits. Chances above 1/2 are drawn as their complements.
+    """
+    chances, work, table, length = law.chances, law.work, law.table, law.length
+    for j in range(length):
+        work[j] = chances[j] if chances[j] <= 0.5 else 1 - chances[j]
+    least, depth = math.inf, 0
+    for digits in range(_DIGITS + 1):
+        steps, cost = float(1 << digits), float(digits * len(table))
+        for j in range(length if cost < least else 0):
+            cost += _HIT_COST / steps * (work[j] * steps - int(work[j] * steps))
+        if cost < least:
+            least, depth = cost, digits
+    hits, even = 0.0, True
+    for j in range(length):
+        whole = int(work[j] * (1 << depth))
+        coarse, flags = whole / (1 << depth), whole | ((chances[j] > 0.5) << _ALWAYS)
+        for d in range(_DIGITS + 1):
+            earlier = table[j >> 6, d] if j & 63 else np.uint64(0)
+            table[j >> 6, d] = earlier | (np.uint64((flags >> d) & 1) << (63 - (j & 63)))
+        work[j] = -math.log1p((coarse - work[j]) / (1 - coarse))
+        hits += work[j]
+        even &= work[j] == work[0]
+    if not even:
+        set_odds(law.lottery, work, length)
     work[_DEPTH], work[_HITS], work[_EVEN] = depth, hits, even
 
 
-@formula
+@stage
 def draw_masks(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
     """Fill the first `count` columns of `masks`, which comes from `scratch_masks`."""
-    words, outcomes = len(masks) - 2, len(law.chances)
-    randoms, picks = masks[words], masks[words + 1]
-    for w in range(words):
-        row = masks[w]
-        if law.kind == COINS:
-            fill(stream, row, count)
-        else:
-            for i in range(count):
-                row[i] = 0
-    if law.kind == FIELD:
+    if law.kind == COINS:
+        for w in range(len(masks) - 2):
+            fill(stream, masks[w], count)
+    elif law.kind == FIELD:
         _draw_field(law, stream, masks, count)
-    elif law.kind != COINS:
-        if outcomes > 1:
-            fill(stream, randoms, count)
+    elif law.kind == SUBSET:
+        _draw_subsets(law, stream, masks, count)
+    else:
+        _draw_listed(law, stream, masks, count)
+
+
+@stage
+def _draw_listed(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
+    picks = masks[-1]
+    _draw_outcomes(law.lottery, len(law.chances), stream, picks, count)
+    for w in range(len(masks) - 2):
         for i in range(count):
-            picks[i] = draw(law.lottery, outcomes, randoms[i]) if outcomes > 1 else np.uint64(0)
-        if law.kind == SUBSET:
-            _draw_subsets(law, stream, masks, count)
-        else:
-            for w in range(words):
-                for i in range(count):
-                    masks[w, i] = law.table[w, picks[i]]
+            masks[w, i] = law.table[w, picks[i]]
 
 
-@formula(inline=True)
+@stage
+def _draw_outcomes(lottery: Array, outcomes: int, stream: Array, picks: Array, count: int) -> None:
+    fill(stream, picks, count)
+    for i in range(count):
+        picks[i] = draw(lottery, outcomes, picks[i])
+
+
+@stage
 def _draw_field(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
     words, length, lottery = len(masks) - 2, law.length, law.lottery
     randoms = masks[words]
     for w in range(words):
         row = masks[w]
+        for i in range(count):
+            row[i] = 0
         for d in range(int(law.work[_DEPTH])):
             # From the lowest digit up: a digit of 1 makes the chance (1 + p)/2, and a 0 makes it p/2.
             digit = law.table[w, d]
             fill(stream, randoms, count)
             for i in range(count):
                 row[i] = (row[i] & randoms[i]) | (digit & (row[i] | randoms[i]))
-    hits, even = poisson(stream, law.work[_HITS] * count), law.work[_EVEN] != 0
+    # A Poisson count, as a binomial one of so many trials that float64 cannot tell the two apart.
+    hits, even = binomial(stream, 1 << 62, law.work[_HITS] * count, 2.0**62), law.work[_EVEN] != 0
     while hits > 0:
         batch = min(hits, BLOCK)
         fill(stream, randoms, batch)
@@ -175,26 +184,32 @@ def _draw_field(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
                 row[i] ^= always
 
 
-@formula(inline=True)
+@stage
 def _draw_subsets(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
     """Floyd's method: the last `size` loci each set a random locus up to their own, or their own if that is taken."""
     words = len(masks) - 2
     randoms, picks = masks[words], masks[words + 1]
-    for back in range(law.fewest + len(law.chances) - 1, 0, -1):
+    if len(law.chances) > 1:
+        _draw_outcomes(law.lottery, len(law.chances), stream, picks, count)
+    for w in range(words):
+        for i in range(count):
+            masks[w, i] = 0
+    most = law.fewest + len(law.chances) - 1
+    for back in range(most, 0, -1):
         own = np.uint64(law.length - back)
         choices, needed = np.int64(own) - law.first + 1, back - law.fewest
         fill(stream, randoms, count)
         for i in range(count):
             # 64 bits of the word in two 32-bit products, which vectorise where one wide product does not.
             randoms[i] = np.uint64(law.first) + ((below(randoms[i], choices) + _whole(randoms[i], choices)) >> 32)
-        for w in range(words):
+        for w in range(words if back < most else 0):
             row = masks[w]
             for i in range(count):
                 randoms[i] = own if row[i] & _bit(randoms[i], w) else randoms[i]
         for w in range(words):
             row = masks[w]
             for i in range(count):
-                row[i] |= _bit(randoms[i], w) if np.int64(picks[i]) >= needed else np.uint64(0)
+                row[i] |= _bit(randoms[i], w) if needed <= 0 or np.int64(picks[i]) >= needed else np.uint64(0)
 
 
 @formula(inline=True)
@@ -208,7 +223,7 @@ def _bit(locus: np.uint64, word: int) -> np.uint64:
     return np.uint64(locus >> 6 == np.uint64(word)) << (~locus & np.uint64(63))
 
 
-@formula(inline=True)
+@stage
 def alternate(masks: Array, count: int) -> None:
     """Turn masks of the loci at which the parents change places into masks of one parent's loci."""
     words = len(masks) - 2

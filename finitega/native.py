@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+__all__ = ["LANES", "fill", "float_bits", "intrinsic", "popcount", "scale"]
+
 if TYPE_CHECKING:
 
     def intrinsic(definition: Any) -> Any: ...
@@ -80,26 +82,3 @@ def fill(_: Any, state: Any, out: Any, count: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(state, out, types.int64), generate
-
-
-@intrinsic
-def borrowed(_: Any, value: Any) -> Any:
-    """A kernel's argument, with no reference counting on the arrays in it. The caller keeps them alive.
-
-    Counting is atomic, so it would be much of a small generation's cost, and threads would contend for it.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def strip(kind: Any, item: Any) -> Any:
-            if isinstance(kind, types.Array):
-                array = context.make_array(kind)(context, builder, item)
-                array.meminfo = array.meminfo.type(None)
-                return array._getvalue()
-            if isinstance(kind, types.BaseTuple):
-                for index, inner in enumerate(kind):
-                    item = builder.insert_value(item, strip(inner, builder.extract_value(item, index)), index)
-            return item
-
-        return strip(value, args[0])
-
-    return value(value), generate

@@ -1,9 +1,10 @@
-"""Random numbers: one stream for each run, binomial and Poisson counts, and lotteries."""
+"""Random numbers: one stream for each run, binomial counts, and lotteries."""
 
 import math
 
 import numpy as np
 
+from finitega.linking import stage
 from finitega.native import LANES, fill, scale
 from gacore.compilation import formula
 from gacore.scalars import Array
@@ -21,7 +22,7 @@ def seed_key(seed: int) -> Array:
     return np.random.SeedSequence(seed).generate_state(3, np.uint64)
 
 
-@formula
+@stage
 def seed_stream(stream: Array, key: Array, run: int) -> None:
     """Start the stream of one run. It depends on nothing but the key and the run's number."""
     for i in range(3 * LANES):
@@ -31,44 +32,42 @@ def seed_stream(stream: Array, key: Array, run: int) -> None:
         z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
         stream[i] = z ^ (z >> 31)
         stream[3 * LANES + i % LANES] = 1
-    for _ in range(12):
-        fill(stream, stream[_RESERVE:], LANES)
+    for _ in range(3):
+        _restock(stream)
     stream[_LEFT] = 0
 
 
 @formula
 def random_word(stream: Array) -> np.uint64:
-    left = np.int64(stream[_LEFT])
-    if left == 0:
-        left = np.int64(_LEFT - _RESERVE)
-        fill(stream, stream[_RESERVE:], left)
-    stream[_LEFT] = left - 1
-    return stream[np.uint64(_RESERVE + left - 1)]  # type: ignore[no-any-return]
+    if stream[_LEFT] == 0:
+        _restock(stream)
+    stream[_LEFT] -= np.uint64(1)
+    return stream[np.uint64(_RESERVE) + stream[_LEFT]]  # type: ignore[no-any-return]
 
 
-@formula(inline=True)
+@stage
+def _restock(stream: Array) -> None:
+    fill(stream, stream[_RESERVE:], _LEFT - _RESERVE)
+    stream[_LEFT] = _LEFT - _RESERVE
+
+
+@stage
 def uniform(stream: Array) -> float:
     """A number strictly between 0 and 1."""
-    return (int(np.int64(random_word(stream) >> 12)) + 0.5) * 2.0**-52
+    return (float(random_word(stream) >> 12) + 0.5) * 2.0**-52
 
 
-@formula
+@stage
 def binomial(stream: Array, trials: int, success: float, failure: float) -> int:
     """A binomial count in constant time. The two chances need only be in proportion, so neither is rounded to 1."""
-    if min(success, failure) <= 0:
+    if success <= 0 or failure <= 0:
         return trials if success > 0 else 0
-    n, p = float(trials), min(success, failure) / (success + failure)
+    n, p = float(trials), (success if success < failure else failure) / (success + failure)
     count = _by_inversion(stream, n, p) if n * p < 20 else _by_rejection(stream, n, p)
-    return count if success <= failure else trials - count
+    return count if success < failure else trials - count
 
 
-@formula(inline=True)
-def poisson(stream: Array, mean: float) -> int:
-    """A Poisson count, as a binomial one of so many trials that float64 cannot tell them apart."""
-    return binomial(stream, 1 << 62, mean, 2.0**62)
-
-
-@formula(inline=True)
+@stage
 def _by_inversion(stream: Array, n: float, p: float) -> int:
     odds, none = p / (1 - p), math.exp(n * math.log1p(-p))
     while True:
@@ -81,7 +80,7 @@ def _by_inversion(stream: Array, n: float, p: float) -> int:
             return k
 
 
-@formula(inline=True)
+@stage
 def _by_rejection(stream: Array, n: float, p: float) -> int:
     """Hörmann's transformed rejection (BTRS, 1993), with the density ratio arranged not to cancel at huge n."""
     spread, mode = math.sqrt(n * p * (1 - p)), np.floor((n + 1) * p)
@@ -113,7 +112,7 @@ def _stirling_rest(k: float) -> float:
     return (1 / 12 - (1 / 360 - (1 / 1260 - x / 1680) * x) * x) / (k + 1)
 
 
-@formula
+@stage
 def multinomial(stream: Array, trials: int, law: Array, tails: Array, counts: Array) -> None:
     """Draw `counts`, one binomial at a time. `tails` is scratch space."""
     tail = 0.0
@@ -129,7 +128,7 @@ def new_lottery(outcomes: int) -> Array:
     return np.zeros(TICKET * outcomes, dtype=np.uint64)
 
 
-@formula
+@stage
 def set_odds(lottery: Array, weights: Array, outcomes: int) -> None:
     """Walker's alias table for the prizes that are in `lottery`. It uses up `weights`, and never draws one of zero."""
     total = 0.0

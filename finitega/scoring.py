@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.linking import stage
 from finitega.native import popcount
 from finitega.packing import BLOCK, unpack
 from gacore.arithmetic import FLOAT64
-from gacore.compilation import formula
 from gacore.landscapes.terms import Terms
 from gacore.scalars import Array
 
@@ -82,42 +82,47 @@ def scratch_indices() -> Array:
     return np.zeros(BLOCK, dtype=np.uint64)
 
 
-@formula
+@stage
 def score(program: Program, which: int, strings: Array, start: int, stop: int, index: Array, out: Array) -> None:
     """Write sum number `which` of the strings from `start` to `stop`, at most a block, to the front of `out`."""
-    count, values = stop - start, program.values
-    offset, denominator = program.offsets[which], program.denominators[which]
+    count, offset, denominator = stop - start, program.offsets[which], program.denominators[which]
     for i in range(count):
         out[i] = offset
     for t in range(program.starts[which], program.starts[which + 1]):
         term = program.terms[t]
-        kind, first, last, base = term["kind"], term["first"], term["last"], np.uint64(term["values"])
-        value = values[base]
-        if kind != _SCHEMA or last - first > 1:
+        if term["kind"] == _SCHEMA and term["last"] - term["first"] == 1:
+            piece, value = program.pieces[term["first"]], program.values[term["values"]]
+            row, mask, alleles = strings[piece["word"]][start:], piece["mask"], piece["alleles"]
             for i in range(count):
-                index[i] = 0
-        for p in range(first, last):
-            piece = program.pieces[p]
-            row, mask, alleles, shift = strings[piece["word"]][start:], piece["mask"], piece["alleles"], piece["shift"]
-            if kind == _TABLE:
-                width = popcount(mask)
-                for i in range(count):
-                    index[i] = (index[i] << width) | ((row[i] >> shift) & mask)
-            elif kind == _COUNT or last - first > 1:
-                for i in range(count):
-                    index[i] += popcount((row[i] & mask) ^ alleles)
-            else:
-                for i in range(count):
-                    out[i] += value if row[i] & mask == alleles else 0.0
-        if kind != _SCHEMA:
-            for i in range(count):
-                out[i] += values[base + index[i]]
-        elif last - first > 1:
-            for i in range(count):
-                out[i] += 0.0 if index[i] else value
-    if denominator != 1:
-        for i in range(count):
-            out[i] /= denominator
+                out[i] += value if row[i] & mask == alleles else 0.0
+        else:
+            pieces, values = program.pieces[term["first"] : term["last"]], program.values[term["values"] :]
+            _add_term(term["kind"], pieces, values, strings, start, index[:count], out)
+    for i in range(count if denominator != 1 else 0):
+        out[i] /= denominator
+
+
+@stage
+def _add_term(kind: int, pieces: Array, values: Array, strings: Array, start: int, index: Array, out: Array) -> None:
+    """The index is the number that the loci spell for a table, and else how many differ from the alleles."""
+    for i in range(len(index)):
+        index[i] = 0
+    for p in range(len(pieces)):
+        piece = pieces[p]
+        row, mask, alleles, shift = strings[piece["word"]][start:], piece["mask"], piece["alleles"], piece["shift"]
+        if kind == _TABLE:
+            for i in range(len(index)):
+                index[i] = (index[i] << popcount(mask)) | ((row[i] >> shift) & mask)
+        else:
+            for i in range(len(index)):
+                index[i] += popcount((row[i] & mask) ^ alleles)
+    if kind == _SCHEMA:
+        value = values[0]
+        for i in range(len(index)):
+            out[i] += 0.0 if index[i] else value
+    else:
+        for i in range(len(index)):
+            out[i] += values[index[i]]
 
 
 def add_functions(terms: Terms, strings: Array, fitness: Array) -> None:

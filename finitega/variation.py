@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from finitega import masks
+from finitega.linking import stage
 from finitega.masks import NONE, MaskLaw, alternate, draw_masks, prepare
 from finitega.native import fill
 from finitega.packing import BLOCK
@@ -18,7 +19,7 @@ from gacore.ga import GA
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
 
-_PICKS, _SWITCHES, _STAYS, _CHILD = range(4)
+_PICKS, _SWITCHES, _STAYS, WHOLE_CHILD = range(4)
 """What a crossover mask holds: one parent's loci; the gaps at which parents switch, or do not; the child itself."""
 
 
@@ -32,6 +33,7 @@ class Variation(NamedTuple):
     masks: Array
     other_masks: Array
     mates: Array
+    byte_sums: Array
 
 
 def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskLaw]:
@@ -54,7 +56,7 @@ def _bit_flips(mutation: BitFlip, length: int) -> tuple[MaskLaw, MaskLaw]:
 _KERNELS: dict[type, Callable[[Any, int], Any]] = {
     type(None): lambda _, length: (_PICKS, masks.no_masks(length)),
     UniformCrossover: _uniform,
-    GenePool: lambda _, length: (_CHILD, masks.field(np.zeros(length))),
+    GenePool: lambda _, length: (WHOLE_CHILD, masks.field(np.zeros(length))),
     CutCrossover: _cuts,
     GeneticMap: lambda crossover, _: (_SWITCHES, masks.field((0, *crossover.fractions))),
     MaskCrossover: lambda crossover, length: (_PICKS, masks.from_mapping(crossover.probabilities, length)),
@@ -76,13 +78,12 @@ def new_variation(ga: GA) -> Variation:
     rate = 0.0 if ga.crossover is None else FLOAT64.number(ga.crossover.rate)
     laws = (*_laws(ga.crossover, ga.length), *_laws(ga.mutation, ga.length))
     scratch = masks.scratch_masks(ga.length), masks.scratch_masks(ga.length), np.zeros((2, BLOCK), dtype=np.uint32)
-    return Variation(rate, *laws, *scratch)  # type: ignore[call-arg]
+    return Variation(rate, *laws, *scratch, np.zeros((8, 256)))  # type: ignore[call-arg]
 
 
-@formula
-def pool_alleles(law: MaskLaw, parents: Array, weights: Array) -> None:
-    """Set a gene pool's chances to the parents' weighted allele frequencies."""
-    sums = np.zeros((8, 256))
+@stage
+def pool_alleles(law: MaskLaw, parents: Array, weights: Array, sums: Array) -> None:
+    """Set a gene pool's chances to the parents' weighted allele frequencies, by way of a histogram of each byte."""
     for w in range(len(parents)):
         row = parents[w]
         for i in range(len(row)):
@@ -110,12 +111,7 @@ def _fold(low: Array, high: Array) -> tuple[float, float]:
     return zeros, ones
 
 
-@formula(inline=True)
-def needs_weights(variation: Variation) -> bool:
-    return variation.meaning == _CHILD
-
-
-@formula
+@stage
 def breed(
     variation: Variation,
     stream: Array,
@@ -127,54 +123,74 @@ def breed(
     children: Array,
 ) -> None:
     """Replace `children` by broods of one or two. Parents come from `pools` if there are any, else by lottery."""
-    size, words, born = children.shape[1], len(children), 0
-    chosen, other, mates = variation.masks, variation.other_masks, variation.mates
-    randoms = chosen[words]
+    size, born = children.shape[1], 0
+    chosen, other, mates, meaning = variation.masks, variation.other_masks, variation.mates, variation.meaning
     while born < size:
         each = min(brood, size - born)  # in an odd population the last mating has one child
-        matings = min((size - born) // each, BLOCK // each)
+        matings = min(size - born, BLOCK) >> (each - 1)
         # Matings are alike, so it is enough to know how many cross.
         crossed = binomial(stream, matings, variation.rate, 1 - variation.rate)
-        pooled = crossed if variation.meaning == _CHILD else 0
+        pooled = crossed * (meaning == WHOLE_CHILD)
         for side in range(2):
-            picks = mates[side][pooled:]
-            count = (crossed if side == 1 and each == 1 else matings) - pooled
+            picks = mates[side][pooled : crossed if side == each else matings]
             if len(pools):
                 # Two children share one pool, and a lone child takes a parent from each of two.
-                pool = pools[side if each == 1 else 0][born + pooled + side * (each - 1) * matings :]
-                for i in range(count):
-                    picks[i] = pool[i]
+                _copy(pools[side * (2 - each)][born + pooled + side * (each - 1) * matings :], picks)
             else:
-                fill(stream, randoms, count)
-                for i in range(count):
-                    prize = draw(lottery, levels, randoms[i])
-                    picks[i] = (prize >> 32) + below(randoms[i], prize)
+                _draw_parents(stream, lottery, levels, chosen[-1], picks)
         for side in range(each):
             if crossed and (side == 0 or pooled):
                 draw_masks(variation.crossover, stream, chosen, crossed)
-                if variation.meaning == _SWITCHES or variation.meaning == _STAYS:
+                if meaning == _SWITCHES or meaning == _STAYS:
                     alternate(chosen, crossed)
-            first, second = mates[side], mates[1 - side]
-            # Switching at every gap but the marked ones is switching at those, and at all.
-            turn = np.uint64(0x5555555555555555 if variation.meaning == _STAYS else 0)
-            for w in range(words):
-                parent, child, mask = parents[w], children[w][born + side * matings :], chosen[w]
-                for i in range(pooled):
-                    child[i] = mask[i]
-                for i in range(crossed - pooled):
-                    a, b = parent[first[i]], parent[second[i]]
-                    child[i] = a ^ ((a ^ b) & (mask[i] ^ turn))
-                copies, copied = child[crossed:], first[crossed:]
-                for i in range(matings - crossed):
-                    copies[i] = parent[copied[i]]
-        count = each * matings
+            first, second = mates[side][:matings], mates[1 - side][:crossed]
+            _mate(meaning, chosen, parents, first, second, children, born + side * matings)
         if variation.flips.kind != NONE:
-            draw_masks(variation.flips, stream, chosen, count)
+            draw_masks(variation.flips, stream, chosen, each * matings)
             uneven = variation.back_flips.kind != NONE
             if uneven:
-                draw_masks(variation.back_flips, stream, other, count)
-            for w in range(words):
-                child, up, down = children[w][born:], chosen[w], other[w] if uneven else chosen[w]
-                for i in range(count):
-                    child[i] ^= (up[i] & ~child[i]) | (down[i] & child[i])
-        born += count
+                draw_masks(variation.back_flips, stream, other, each * matings)
+            _mutate(chosen, other if uneven else chosen, children, born, each * matings)
+        born += each * matings
+
+
+@stage
+def _draw_parents(stream: Array, lottery: Array, levels: int, randoms: Array, picks: Array) -> None:
+    fill(stream, randoms, len(picks))
+    for i in range(len(picks)):
+        word = randoms[i]
+        prize = draw(lottery, levels, word)
+        picks[i] = (prize >> 32) + below(word, prize)
+
+
+@stage
+def _copy(source: Array, target: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@stage
+def _mate(meaning: int, masks: Array, parents: Array, first: Array, second: Array, children: Array, at: int) -> None:
+    """Cross the parents that have a second, and copy the rest."""
+    crossed = len(second)
+    # To switch at all gaps but the marked ones is to switch at those, and then at every gap.
+    turn = np.uint64(0x5555555555555555 * (meaning == _STAYS))
+    for w in range(len(children)):
+        parent, child, mask = parents[w], children[w][at:], masks[w]
+        if meaning == WHOLE_CHILD:
+            _copy(mask, child[:crossed])
+        else:
+            for i in range(crossed):
+                a, b = parent[first[i]], parent[second[i]]
+                child[i] = a ^ ((a ^ b) & (mask[i] ^ turn))
+        copies, copied = child[crossed:], first[crossed:]
+        for i in range(len(copied)):
+            copies[i] = parent[copied[i]]
+
+
+@stage
+def _mutate(flips: Array, back_flips: Array, children: Array, at: int, count: int) -> None:
+    for w in range(len(children)):
+        child, up, down = children[w][at:], flips[w], back_flips[w]
+        for i in range(count):
+            child[i] ^= (up[i] & ~child[i]) | (down[i] & child[i])

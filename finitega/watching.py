@@ -1,14 +1,15 @@
 """Looking at a generation: its records, the probes' tests, and whether the run is over."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from finitega.linking import stage
 from finitega.experiment import Experiment, Records
 from finitega.native import popcount
 from finitega.packing import BLOCK
 from finitega.scoring import Program, assemble, score, scratch_indices
-from gacore.compilation import formula
 from gacore.scalars import Array
 
 _FITNESS, _MEAN = -1, -2
@@ -50,7 +51,7 @@ def new_watch(experiment: Experiment) -> Watch:
     return Watch(*sizes, np.array(rows, dtype=_PROBE), assemble(sums), scratch_indices(), np.zeros(BLOCK))
 
 
-@formula
+@stage
 def observe(
     watch: Watch, records: Records, position: Array, strings: Array, copies: Array, levels: Array, members: Array
 ) -> bool:
@@ -66,53 +67,53 @@ def observe(
         worst, best = min(worst, levels[k]), max(best, levels[k])
     mean = min(max(total / watch.size, worst), best)
     row = generation // watch.every
-    recorded = row * watch.every == generation
+    recorded, times, stopped = row * watch.every == generation, records.times[run], False
 
-    stopped = False
-    for p in range(len(watch.probes)):
+    for p in range(len(times)):
         probe = watch.probes[p]
-        pending, traced = np.isnan(records.times[run, p]), recorded and p < records.densities.shape[2]
-        if not (pending or traced):
-            continue
-        measure = 0.0
-        if probe["sum"] == _MEAN:
-            measure = mean
-        elif probe["sum"] == _FITNESS:
-            for k in range(present):
-                measure += members[k] if levels[k] >= probe["floor"] else 0.0
-        else:
-            measure = _members(watch, probe["sum"], probe["floor"], strings, copies)
-        if traced:
-            records.densities[run, row, p] = measure / watch.size
-        holds = (measure < probe["bound"]) == (probe["below"] != 0)
-        probe["streak"] = probe["streak"] * (generation > 0) + 1 if holds else 0
-        if pending and probe["streak"] >= probe["lasting"]:
-            records.times[run, p] = generation + 1 - probe["streak"]
-            stopped = stopped or probe["stops"] != 0
-    last = stopped or generation == watch.generations
+        pending, traced = math.isnan(times[p]), recorded & (p < records.densities.shape[2])
+        if pending | traced:
+            measure = mean if probe["sum"] == _MEAN else 0.0
+            for k in range(present if probe["sum"] == _FITNESS else 0):
+                measure += members[k] * (levels[k] >= probe["floor"])
+            if probe["sum"] >= 0:
+                measure = _members(watch, probe["sum"], probe["floor"], strings, copies)
+            if traced:
+                records.densities[run, row, p] = measure / watch.size
+            holds = (measure < probe["bound"]) == probe["below"]
+            probe["streak"] = (probe["streak"] * (generation > 0) + 1) * holds
+            if pending & (probe["streak"] >= probe["lasting"]):
+                times[p] = generation + 1 - probe["streak"]
+                stopped |= probe["stops"] != 0
 
     if recorded:
         records.mean[run, row], records.best[run, row] = mean, best
-        if records.classes.size:
-            _count_classes(watch, strings, copies, records.classes[run, row])
-        if records.counts.size:
-            for i in range(strings.shape[1]):
-                records.counts[run, row, strings[0, i] >> (64 - watch.length)] += copies[i] if len(copies) else 1
-        if records.populations.size:
-            copy_strings(strings, records.populations[run, row])
-    if last:
-        records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
-        _count_classes(watch, strings, copies, records.last_classes[run])
-        if records.last_population.size:
-            copy_strings(strings, records.last_population[run])
-        for p in range(len(watch.probes) if stopped else 0):
-            streak = watch.probes[p]["streak"]
-            if streak and np.isnan(records.times[run, p]):  # the goal cut it short, not a failure
-                records.times[run, p] = generation + 1 - streak
-    return last
+        if records.classes.size + records.counts.size + records.populations.size:
+            _record_more(watch, records, run, row, strings, copies)
+    if not stopped and generation < watch.generations:
+        return False
+    records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
+    _count_classes(strings, copies, watch.index, records.last_classes[run])
+    if records.last_population.size:
+        copy_strings(strings, records.last_population[run])
+    for p in range(len(times) * stopped):
+        streak = watch.probes[p]["streak"]
+        if streak and math.isnan(times[p]):  # the goal cut it short, not a failure
+            times[p] = generation + 1 - streak
+    return True
 
 
-@formula(inline=True)
+@stage
+def _record_more(watch: Watch, records: Records, run: int, row: int, strings: Array, copies: Array) -> None:
+    if records.classes.size:
+        _count_classes(strings, copies, watch.index, records.classes[run, row])
+    for i in range(strings.shape[1] if records.counts.size else 0):
+        records.counts[run, row, strings[0, i] >> (64 - watch.length)] += copies[i] if len(copies) else 1
+    if records.populations.size:
+        copy_strings(strings, records.populations[run, row])
+
+
+@stage
 def _members(watch: Watch, which: int, floor: float, strings: Array, copies: Array) -> float:
     found, scores = 0, watch.scores
     for start in range(0, strings.shape[1], BLOCK):
@@ -127,16 +128,16 @@ def _members(watch: Watch, which: int, floor: float, strings: Array, copies: Arr
     return float(found)
 
 
-@formula
-def _count_classes(watch: Watch, strings: Array, copies: Array, classes: Array) -> None:
+@stage
+def _count_classes(strings: Array, copies: Array, ones: Array, classes: Array) -> None:
     for start in range(0, strings.shape[1], BLOCK):
         count = min(BLOCK, strings.shape[1] - start)
-        count_ones(strings, start, count, watch.index)
+        count_ones(strings, start, count, ones)
         for i in range(count):
-            classes[watch.index[i]] += copies[start + i] if len(copies) else 1
+            classes[ones[i]] += copies[start + i] if len(copies) else 1
 
 
-@formula
+@stage
 def count_ones(strings: Array, start: int, count: int, ones: Array) -> None:
     for w in range(len(strings)):
         row = strings[w][start:]
@@ -144,7 +145,7 @@ def count_ones(strings: Array, start: int, count: int, ones: Array) -> None:
             ones[i] = popcount(row[i]) + (ones[i] if w else np.uint64(0))
 
 
-@formula
+@stage
 def copy_strings(source: Array, target: Array) -> None:
     for w in range(len(source)):
         for i in range(source.shape[1]):
