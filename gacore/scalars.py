@@ -106,10 +106,10 @@ def sqrt(x: Number) -> Number:
 def _elementary(name: str, x: Number) -> Number:
     if isinstance(x, float):
         return getattr(math, name)(x)
-    if hasattr(x, name):
-        return getattr(x, name)()
     if hasattr(x, "context"):
         return getattr(x.context, name)(x)
+    if hasattr(x, name):
+        return getattr(x, name)()
     import sympy
 
     return exact(getattr(sympy, name)(sympy.sympify(x)))
