@@ -137,7 +137,7 @@ class RationalFunctions(Arithmetic):
         import sympy
         from flint import fmpq_mpoly_ctx
 
-        self._powers = _as_powers(_leaves(expressions))
+        self._powers = _as_powers(leaves(expressions))
         bases = {base for powers in self._powers.values() for base, _ in powers}
         self.generators = sorted(bases, key=sympy.default_sort_key)
         self.ring = fmpq_mpoly_ctx.get(tuple(f"x{i}" for i in range(len(bases) or 1)), "degrevlex")
@@ -224,9 +224,9 @@ def _is_whole_power(value: Any) -> bool:
     return bool(value.is_Pow and value.exp.is_Integer)
 
 
-def _leaves(expressions: Iterable[Number]) -> set[Any]:
+def leaves(expressions: Iterable[Number]) -> set[Any]:
     """What the expressions are built from by + − × ÷, besides rational numbers."""
-    pending, seen, leaves = list(filter(is_symbolic, expressions)), set(), set()
+    pending, seen, found = list(filter(is_symbolic, expressions)), set(), set()
     while pending:
         value = pending.pop()
         if id(value) in seen or value.is_Number:
@@ -235,17 +235,17 @@ def _leaves(expressions: Iterable[Number]) -> set[Any]:
         if value.is_Add or value.is_Mul or _is_whole_power(value):
             pending.extend(value.args)
         else:
-            leaves.add(value)
-    return leaves
+            found.add(value)
+    return found
 
 
-def _as_powers(leaves: set[Any]) -> dict[Any, list[tuple[Any, int]]]:
+def _as_powers(found: set[Any]) -> dict[Any, list[tuple[Any, int]]]:
     """Each leaf as a product of whole powers of generators, so that exp(2β) is known as the square of exp(β)."""
     import sympy
 
     exponents = {
         leaf: {term: Fraction(str(c)) for term, c in leaf.as_base_exp()[1].expand().as_coefficients_dict().items()}
-        for leaf in leaves
+        for leaf in found
         if leaf == sympy.E or isinstance(leaf, sympy.exp)
     }
     units: dict[Any, int] = {}
@@ -258,4 +258,4 @@ def _as_powers(leaves: set[Any]) -> dict[Any, list[tuple[Any, int]]]:
     }
     if any(abs(n) > _HIGHEST_POWER_OF_EXP for product in powers.values() for _, n in product):
         powers = {}
-    return {leaf: powers.get(leaf, [(leaf, 1)]) for leaf in leaves}
+    return {leaf: powers.get(leaf, [(leaf, 1)]) for leaf in found}

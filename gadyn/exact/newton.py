@@ -5,7 +5,7 @@ rounding is what holds it back.
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from flint import arb, ctx
@@ -13,8 +13,9 @@ from flint import arb, ctx
 from gacore import balls
 from gacore.arithmetic import BALLS
 from gacore.engine import Engine
-from gacore.errors import InputError, SolverError
+from gacore.errors import SolverError
 from gacore.scalars import Array, Number
+from gacore.symbolic import dense_jacobian
 from gadyn.exact.matrices import (
     PrecisionError,
     approximate_inverse,
@@ -80,10 +81,8 @@ def newton(equations: Equations, x: Array, tolerance: Number) -> Array:
     raise SolverError("Newton's method does not settle: there is no solution nearby, or a degenerate one")
 
 
-def in_balls(model: Any) -> Engine:
+def in_balls(model: Engine) -> Engine:
     """The same model in ball arithmetic, at the current precision."""
-    if not isinstance(model, Engine):
-        raise InputError(f"this needs a UnitationModel or a FullModel, not {type(model).__name__}")
     return type(model)(model.ga, BALLS)
 
 
@@ -93,9 +92,7 @@ def jacobian(model: Engine, state: Array) -> Array:
         image, step = model.advance(state), arb(2) ** -(ctx.prec // 2)
         moves = np.diag([step * (x if x > 0 else 1) for x in state])
         return np.array([(model.advance(state + move) - image) / move.sum() for move in moves]).T
-    dense = model.linearise(state).dense
-    assert dense is not None
-    return dense()
+    return dense_jacobian(model, state)
 
 
 class FixedPointEquations:

@@ -3,10 +3,12 @@
 from typing import Any
 
 from gacore.arithmetic import BALLS, Digits
-from gacore.errors import InputError
+from gacore.engine import Engine
+from gacore.errors import InputError, LimitError
 from gacore.model import Model, Path
 from gacore.scalars import Array, Number
 
+MOST_STATES = 2048
 _GUARD_BITS = 64
 
 
@@ -18,10 +20,11 @@ def refine_fixed_point(model: Model, guess: Any) -> Array:
     """
     from gadyn.exact.newton import FixedPointEquations, in_balls, with_rising_precision
 
-    bits = _bits(model)
+    engine = require_engine(model, "refinement", MOST_STATES)
+    bits = _bits(engine)
 
     def attempt() -> Array:
-        equations = FixedPointEquations(in_balls(model))
+        equations = FixedPointEquations(in_balls(engine))
         return equations.solve(model.space.validate(guess, BALLS), BALLS.number(2) ** -bits)
 
     return model.arithmetic.array(with_rising_precision(attempt, bits + _GUARD_BITS))
@@ -35,10 +38,11 @@ def refine_fold(model: Model, path: Path, value: Number, guess: Any) -> tuple[Nu
     from gadyn.exact.folds import FoldEquations
     from gadyn.exact.newton import in_balls, with_rising_precision
 
-    bits = _bits(model)
+    engine = require_engine(model, "refinement", MOST_STATES)
+    bits = _bits(engine)
 
     def attempt() -> tuple[Number, Array]:
-        equations = FoldEquations(in_balls(model), path)
+        equations = FoldEquations(in_balls(engine), path)
         population = model.space.validate(guess, BALLS)
         return equations.solve(BALLS.number(value).mid(), population, BALLS.number(2) ** -bits)
 
@@ -47,9 +51,21 @@ def refine_fold(model: Model, path: Path, value: Number, guess: Any) -> tuple[Nu
     return model.arithmetic.number(fold), model.arithmetic.array(population)
 
 
-def _bits(model: Model) -> int:
+def require_engine(model: object, work: str, most_states: int) -> Engine:
+    """`model`, if it is an engine small enough for `work` on dense matrices of balls."""
+    if not isinstance(model, Engine):
+        raise InputError(f"{work} needs a UnitationModel or a FullModel, not a {type(model).__name__}")
+    if model.space.size > most_states:
+        raise LimitError(
+            f"the model has {model.space.size:,} states, and {work} takes at most {most_states:,}: that is length "
+            f"{most_states - 1:,} in UnitationModel and length {most_states.bit_length() - 1} in FullModel"
+        )
+    return model
+
+
+def _bits(model: Engine) -> int:
     """The relative accuracy to reach. It covers the guard digits too, since they are printed."""
-    arithmetic = getattr(model, "arithmetic", None)
+    arithmetic = model.arithmetic
     if not isinstance(arithmetic, Digits):
-        raise InputError(f"{model!r} does not say how many digits to reach; build it with arithmetic=Digits(40)")
+        raise InputError(f"the model does not say how many digits to reach; build it with arithmetic=Digits(40)")
     return int(arithmetic.context.prec)

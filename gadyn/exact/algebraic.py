@@ -1,0 +1,154 @@
+"""The complete list of fixed points of a tiny model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, overload
+
+import numpy as np
+
+from gacore import balls
+from gacore.budget import Workload
+from gacore.crossover import GenePool
+from gacore.engine import Engine
+from gacore.errors import InputError, LimitError, SolverError
+from gacore.landscapes.unitation import UnitationTable
+from gacore.rational import RationalFunctions
+from gacore.scalars import Array, Number
+from gacore.selection.rules import LinearRanking, Proportional, Tournament
+from gadyn.exact.certificates import certify
+from gadyn.exact.closed_forms import exact_model, population_symbols
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+_MOST_SOLUTIONS = 64
+_STABILITY = {True: "stable", False: "unstable", None: "undecided"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExactFixedPoint(Result):
+    """A fixed point whose `population` and `mean_fitness` are SymPy numbers: fractions, surds or `CRootOf`.
+
+    `stable` is proved among all populations of strings, and is None where eigenvalues leave that open.
+    """
+
+    model: Engine
+    population: Array = along("state")
+    mean_fitness: Number
+    stable: bool | None
+
+    def headline(self) -> str:
+        return f"Exact fixed point ({_STABILITY[self.stable]}): mean fitness {_float(self.mean_fitness):.10g}"
+
+    def columns(self) -> Columns:
+        values = [_float(value) for value in self.population]
+        return {"state": self.model.labels(), "value": values, "population": self.population}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExactFixedPoints(Result, Sequence[ExactFixedPoint]):
+    """Every fixed point of `model` in the simplex, by rising mean fitness."""
+
+    model: Engine
+    points: tuple[ExactFixedPoint, ...]
+
+    @overload
+    def __getitem__(self, index: int) -> ExactFixedPoint: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[ExactFixedPoint]: ...
+    def __getitem__(self, index: Any) -> Any:
+        return self.points[index]
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def headline(self) -> str:
+        return f"The model has exactly {len(self)} fixed point{'s' * (len(self) != 1)} in the simplex."
+
+    def columns(self) -> Columns:
+        labels = enumerate(self.model.labels())
+        return {
+            "mean_fitness": [_float(point.mean_fitness) for point in self],
+            "stability": [_STABILITY[point.stable] for point in self],
+            **{f"p[{label}]": [_float(point.population[i]) for point in self] for i, label in labels},
+        }
+
+
+def exact_fixed_points(model: Engine) -> ExactFixedPoints:
+    """Every fixed point of a tiny model with rational parameters, by exact algebra, so none is missed.
+
+    Selection must be proportional, by tournament or by linear ranking. Raises NotIsolatedError if the
+    equations have infinitely many solutions.
+    """
+    from gadyn.exact.roots import nonnegative_solutions
+
+    model = exact_model(model)
+    _require_tiny(model)
+    points = []
+    for *frequencies, mean_fitness in nonnegative_solutions(*_system(model), signed=model.space.size):
+        if mean_fitness == 0 and isinstance(model.ga.selection, Proportional):  # there are no parents
+            continue
+        population = np.array(frequencies, dtype=object)
+        points.append(ExactFixedPoint(model, population, mean_fitness, _stability(model, population)))
+    points.sort(key=lambda point: [_float(point.mean_fitness), *(-_float(x) for x in point.population)])
+    return ExactFixedPoints(model, tuple(points))
+
+
+def _require_tiny(model: Engine) -> None:
+    if type(model.ga.selection) not in (Proportional, Tournament, LinearRanking):
+        raise InputError(
+            f"{type(model.ga.selection).__name__} is not a quotient of polynomials with rational coefficients; "
+            "use Proportional, Tournament or LinearRanking, or search with fixed_points and certify what it finds"
+        )
+    if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
+        raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
+    selection = model.ga.selection
+    degree = 2 * (selection.size if isinstance(selection, Tournament) else 1 + isinstance(selection, LinearRanking))
+    # Bézout's bound on the number of complex solutions is degree^dimension.
+    dimension = 3 if isinstance(model.ga.crossover, GenePool) else 4
+    while dimension and degree**dimension > _MOST_SOLUTIONS:
+        dimension -= 1
+    if model.space.dimension > dimension:
+        raise LimitError(
+            f"exact algebra on {model.space.size:,} states would not finish in reasonable time; with these operators "
+            f"it takes length {dimension} in UnitationModel and length {(dimension + 1).bit_length() - 1} in "
+            "FullModel. Search with fixed_points, and certify what it finds"
+        )
+
+
+def _system(model: Engine) -> tuple[list[Any], list[Any]]:
+    """Equations in the selected population s, and the fixed point and its mean fitness as polynomials in s.
+
+    Crossover and mutation turn s into p, and selection must turn p back into s. Selection's denominator is
+    one more unknown, with an inverse, which keeps degrees low and rules out the solutions where it is zero.
+    """
+    import sympy
+
+    free = population_symbols(model)[:-1]
+    field = RationalFunctions(free)
+    selected = field.array([*free, 1 - sum(free)])
+    flat = replace(model.ga, landscape=UnitationTable([1] * (model.length + 1)), selection=Proportional())
+    population = type(model)(flat, field).advance(selected)
+    whole = type(model)(model.ga, field)
+    images = [entry.reduced() for entry in whole.selector.select(population)[0]]
+    denominator = max((entry.bottom for entry in images), key=lambda bottom: bottom.total_degree())
+
+    ring, divisor, inverse, *_ = sympy.ring([sympy.Dummy(), sympy.Dummy(), *free], sympy.QQ, sympy.grevlex)
+
+    def convert(quotient: Any) -> Any:
+        return ring(field.expanded(quotient.top / quotient.bottom))
+
+    scale = field.number(field.expanded(denominator))
+    equations = [divisor * convert(s) - convert(image * scale) for s, image in zip(selected, images, strict=True)]
+    return [*equations, divisor * inverse - 1], [*map(convert, population), convert(whole.observe(population))]
+
+
+def _stability(model: Engine, population: Array) -> bool | None:
+    try:
+        return certify(model, population).stable
+    except SolverError:
+        return None
+
+
+def _float(value: Number) -> float:
+    with balls.precision(128):
+        return float(balls.enclose(value))

@@ -1,0 +1,160 @@
+"""Computer-assisted proofs about fixed points, and what follows from several of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from gacore import balls
+from gacore.arithmetic import BALLS, Digits
+from gacore.engine import Engine
+from gacore.errors import InputError, SolverError
+from gacore.scalars import Array
+from gadyn.exact.refine import require_engine
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+MOST_STATES = 512
+_FIRST_BITS = 128
+_WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate(Result):
+    """Proved: exactly one fixed point of `model` is within `radius` of `population` in every entry.
+
+    It lies in the simplex. If `stable`, every eigenvalue of the derivative on strings is inside the unit
+    circle, and otherwise one is outside it. `stable_in_model` says the same of the model's own states, so
+    the two differ where symmetry breaks. `bits` is the precision that the proof needed.
+    """
+
+    model: Engine
+    population: Array = along("state")
+    radius: float
+    stable: bool
+    stable_in_model: bool
+    mean_fitness: float
+    bits: int
+
+    def headline(self) -> str:
+        verdict = "stable" if self.stable else "unstable"
+        aside = ", though stable among symmetric ones" if self.stable_in_model and not self.stable else ""
+        return (
+            f"Proved: exactly one fixed point lies within {self.radius:g} of this population, and it is in the "
+            f"simplex.\nIt is {verdict} among all populations of strings{aside}."
+        )
+
+    def columns(self) -> Columns:
+        return _table([self])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificates(Result, Sequence[Certificate]):
+    """Certificates for points of one model. The counts are of fixed points that are proved to differ.
+
+    `failures` says why each of the other points got none.
+    """
+
+    certificates: tuple[Certificate, ...]
+    failures: tuple[str, ...]
+    stable_count: int
+    unstable_count: int
+    conclusion: str
+
+    @overload
+    def __getitem__(self, index: int) -> Certificate: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Certificate]: ...
+    def __getitem__(self, index: int | slice) -> Certificate | Sequence[Certificate]:
+        return self.certificates[index]
+
+    def __len__(self) -> int:
+        return len(self.certificates)
+
+    def headline(self) -> str:
+        return "\n".join((self.conclusion, *self.failures))
+
+    def columns(self) -> Columns:
+        return _table(self.certificates)
+
+
+def certify(point: Any, population: Any = None) -> Certificate:
+    """Prove that exactly one fixed point lies near a point, and whether it is stable among all populations.
+
+    Call it as `certify(point)` or `certify(model, population)`. The proof runs the model's formulas in ball
+    arithmetic on the GA's exact parameters, whatever the model's own arithmetic. It raises SolverError when
+    it fails, as it must at a bifurcation, at a kink, or too far from a fixed point.
+    """
+    from gadyn.exact.newton import with_rising_precision
+    from gadyn.exact.proof import prove
+
+    model, given = _read(point) if population is None else (point, population)
+    model = require_engine(model, "a proof", MOST_STATES)
+    if model.selector.is_custom:
+        raise InputError(
+            f"{type(model.ga.selection).__name__} is differentiated numerically, which proves nothing; "
+            "certify takes the built-in selection rules"
+        )
+    model.space.validate(given, BALLS)
+    centre = np.array(given, dtype=float if np.asarray(given).dtype == float else object)
+    bits = _FIRST_BITS
+    if isinstance(model.arithmetic, Digits):  # the enclosure keeps two thirds of the bits
+        bits = max(bits, 3 * model.arithmetic.context.prec // 2)
+    return Certificate(model, centre, *with_rising_precision(lambda: prove(model, centre), bits))
+
+
+def certify_all(points: Iterable[Any]) -> Certificates:
+    """Certify each fixed point of one model, and conclude how many stable ones it has at least.
+
+    A point whose proof fails is reported in `failures`, and one that is given twice counts once.
+    """
+    pairs = [_read(point) for point in points]
+    if len({(type(model), model.ga) for model, _ in pairs}) > 1:
+        raise InputError("the points belong to different models, so they cannot be counted together; pass one model's")
+    certificates, failures = [], []
+    for index, pair in enumerate(pairs):
+        try:
+            certificates.append(certify(*pair))
+        except SolverError as error:
+            failures.append(f"point {index} is not certified: {error}")
+    stable, unstable = (_count_distinct(c for c in certificates if c.stable == kind) for kind in (True, False))
+    return Certificates(tuple(certificates), tuple(failures), stable, unstable, _conclusion(stable, unstable))
+
+
+def _read(point: Any) -> tuple[Any, Any]:
+    if not (hasattr(point, "model") and hasattr(point, "population")):
+        raise InputError(
+            f"a {type(point).__name__} is not a fixed point; call certify(point), certify(model, population) "
+            "or certify_all(points)"
+        )
+    return point.model, point.population
+
+
+def _count_distinct(certificates: Iterable[Certificate]) -> int:
+    """How many have boxes that do not meet, taking the tightest first."""
+    kept: list[Certificate] = []
+    for certificate in sorted(certificates, key=lambda c: c.radius):
+        if all(_are_apart(certificate, other) for other in kept):
+            kept.append(certificate)
+    return len(kept)
+
+
+def _are_apart(first: Certificate, second: Certificate) -> bool:
+    with balls.precision(max(first.bits, second.bits)):
+        gaps = abs(BALLS.array(first.population) - BALLS.array(second.population))
+        return bool((gaps > BALLS.number(first.radius) + BALLS.number(second.radius)).any())
+
+
+def _conclusion(stable: int, unstable: int) -> str:
+    claims = [
+        f"at least {_WORDS[count] if count < len(_WORDS) else count} {kind} fixed point{'s' * (count > 1)}: proved"
+        for kind, count in (("stable", stable), ("unstable", unstable))
+        if count
+    ]
+    return "\n".join(claims) or "nothing is proved"
+
+
+def _table(certificates: Sequence[Certificate]) -> Columns:
+    names = ("mean_fitness", "radius", "stable", "bits")
+    return {name: [getattr(certificate, name) for certificate in certificates] for name in names}

@@ -1,0 +1,134 @@
+"""The gene-pool model's fixed points and folds, as equations in one variable."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gacore.crossover import GenePool
+from gacore.errors import InputError, LimitError
+from gacore.ga import GA
+from gacore.landscapes.unitation import Needle
+from gacore.scalars import exact, is_symbolic
+from gacore.selection.formulas import level_factors
+from gacore.selection.rules import Boltzmann, LinearRanking, Proportional, Tournament
+from gadyn.results.base import Result
+from gadyn.results.text import Columns
+from unitation import UnitationModel
+
+_MOST_CLASSES = 2000
+_MOST_RANKS = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GenePoolEquation(Result):
+    """SymPy expressions in `variable`, the frequency x of ones at each locus.
+
+    `selected` is that frequency after selection and `map` after a whole generation. Fixed points are the roots of
+    `equation` in [0, 1], with the classes binomial in x. At a fold, `fold_condition` is zero as well.
+    """
+
+    ga: GA
+    variable: Any
+    selected: Any
+    map: Any
+    equation: Any
+    fold_condition: Any
+
+    def latex(self) -> str:
+        """The fixed-point equation and the fold condition, as two lines of an `aligned` environment."""
+        import sympy
+
+        lines = (f"0 &= {sympy.latex(expression)}" for expression in (self.equation, self.fold_condition))
+        return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+    def headline(self) -> str:
+        return f"Fixed points have equation = 0 in the frequency {self.variable} of ones, and folds have both."
+
+    def columns(self) -> Columns:
+        return {"name": ["equation", "fold_condition"], "expression": [self.equation, self.fold_condition]}
+
+
+def gene_pool_equation(ga: Any, length: Any = None) -> GenePoolEquation:
+    """The fixed-point equation and the fold condition of a GA with `GenePool()` crossover, or of its model.
+
+    Gene-pool crossover leaves the loci independent, so a symmetric population is one number, and the equations
+    have a term for each class whose fitness is not the commonest. For a `Needle`, `length` may be a symbol.
+    """
+    import sympy
+
+    ga = getattr(ga, "ga", ga)
+    _require_gene_pool(ga)
+    x = sympy.Symbol("x")
+    if any(sympy.sympify(value).has(x) for value in (length or 0, *(p.value for p in ga.parameters.values()))):
+        raise InputError("the GA uses the symbol x, which stands for the allele frequency here; rename it")
+    levels, shares, ones = zip(*_levels(ga, x, length), strict=True)
+    setting, size = ga.selection.settings()
+    factors = np.empty(len(levels), dtype=object)
+    # Running sums of long expressions are slow, so the shares go in by name.
+    names, one_names = ([sympy.Dummy() for _ in levels] for _ in range(2))
+    level_factors(ga.selection.rule, sympy.sympify(exact(setting)), size, np.array(levels), np.array(names), factors)
+    meanings = dict(zip(names + one_names, shares + ones, strict=True))
+    selected = _over_one_denominator(factors, one_names).xreplace(meanings)
+    up, down = (exact(rates[0]) for rates in ga.mutation.locus_rates(1))
+    image = up + (1 - up - down) * selected
+    return GenePoolEquation(ga, x, selected, image, image - x, sympy.diff(image, x) - 1)
+
+
+def _require_gene_pool(ga: Any) -> None:
+    if not isinstance(ga, GA):
+        raise InputError(f"gene_pool_equation takes a GA or a model, not a {type(ga).__name__}")
+    if not (isinstance(ga.crossover, GenePool) and ga.crossover.rate == 1):
+        raise InputError(f"crossover is {ga.crossover!r}, but only GenePool(rate=1) reduces a GA to one variable")
+    if type(ga.selection) not in (Proportional, Boltzmann, Tournament, LinearRanking):
+        raise InputError(
+            f"{type(ga.selection).__name__} has no single formula on all of [0, 1]; "
+            "use Proportional, Boltzmann, Tournament or LinearRanking"
+        )
+    if (refusal := UnitationModel.refusal(ga, "exact")) is not None:
+        raise refusal
+
+
+def _levels(ga: GA, x: Any, length: Any) -> list[tuple[Any, Any, Any]]:
+    """Each fitness, with its share of the population and its share of the ones, in rising order if that matters."""
+    import sympy
+
+    values = ga.landscape.unitation_values()
+    assert values is not None
+    if length is not None and not (isinstance(ga.landscape, Needle) and is_symbolic(length)):
+        raise InputError(f"length is {length!r}; it may only be a SymPy symbol, in place of a Needle's length")
+    ga.selection.check_fitness(np.array(list(set(values)), dtype=object))
+    classes = defaultdict(list)
+    for u, value in enumerate(values):
+        classes[value].append(u)
+    commonest = max(classes, key=lambda value: (len(classes[value]), classes[value][-1]))
+    others = len(values) - len(classes.pop(commonest))
+    if others > (most := _MOST_RANKS if ga.selection.ranks else _MOST_CLASSES):
+        raise LimitError(
+            f"{others:,} classes differ from the commonest fitness, and equations that long would not finish in "
+            f"reasonable time; with this selection rule {most:,} would"
+        )
+    n = sympy.sympify(ga.length if length is None else length)
+    rows = []
+    for value, members in classes.items():
+        chances = {u: sympy.binomial(n, u) * x**u * (1 - x) ** (n - u) for u in members}
+        rows.append((value, sympy.Add(*chances.values()), sympy.Add(*(u * c / n for u, c in chances.items()))))
+    rows.append((commonest, 1 - sympy.Add(*(row[1] for row in rows)), x - sympy.Add(*(row[2] for row in rows))))
+    if ga.selection.ranks:
+        if any(is_symbolic(row[0]) and row[0].free_symbols for row in rows):
+            raise InputError(f"{type(ga.selection).__name__} ranks strings, and symbolic fitness values have no order")
+        rows.sort(key=lambda row: row[0])
+    return [(sympy.sympify(value), share, ones) for value, share, ones in rows]
+
+
+def _over_one_denominator(factors: Any, ones: Any) -> Any:
+    """Σ factor × ones, with the mean fitness that all factors are divided by written once."""
+    import sympy
+
+    parts = defaultdict(list)
+    for factor, share in zip(factors, ones, strict=True):
+        pieces = sympy.Mul.make_args(factor)
+        divisors = tuple(piece for piece in pieces if piece.is_Pow and piece.exp == -1)
+        parts[divisors].append(sympy.Mul(*(piece for piece in pieces if piece not in divisors), share))
+    return sympy.Add(*(sympy.Mul(sympy.Add(*terms), *divisors) for divisors, terms in parts.items()))

@@ -1,0 +1,146 @@
+"""Checks on whole maps: whether they respect unitation, and whether a Jacobian is their derivative."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
+from itertools import chain, combinations_with_replacement, count
+from typing import Any
+
+import numpy as np
+
+from fullmodel import FullModel
+from gacore.arithmetic import EXACT
+from gacore.budget import Request, Workload
+from gacore.crossover import Crossover
+from gacore.engine import Engine
+from gacore.errors import InputError, LimitError
+from gacore.frozen import FrozenMapping
+from gacore.ga import GA
+from gacore.landscapes.unitation import UnitationTable
+from gacore.mutation import Mutation
+from gacore.scalars import Array
+from gacore.selection.rules import Selection
+from gacore.strings import unitations
+from gacore.symbolic import exact_jacobian, exact_step
+from gacore.validation import COUNT
+from gadyn.exact.closed_forms import exact_model, population_symbols
+from gadyn.exact.formula_checks import fitting_lengths, lengths_up_to, span
+from gadyn.exact.verdicts import Case, Check, are_equal, as_exact, verdict
+
+Step = Callable[[Array], Array]
+
+_LONGEST_COMMUTING = 4
+_MOST_VARIABLES = 32
+_LARGEST_WITNESS = 10_000
+
+
+def check_commutes(operator: Any, *, symmetric_only: bool = False, up_to: int = 3) -> Check:
+    """Check that an operator on strings commutes with the projection onto unitation classes.
+
+    It does everywhere if the classes' next frequencies depend on the classes' frequencies alone. It does on
+    symmetric populations, where strings with equally many ones are equally frequent, if they stay symmetric.
+
+    `operator` is a crossover, a mutation, a selection rule, a GA, or a function from the 2^ℓ frequencies of the
+    strings to the next. A counterexample is the population of fewest individuals at the shortest length.
+    """
+    steps = _steps(operator, lengths_up_to(up_to, _LONGEST_COMMUTING, "a check on all populations"))
+    cases = chain.from_iterable(_commutation_cases(step, length, symmetric_only) for length, step in steps.items())
+    scope = "symmetric" if symmetric_only else "all"
+    return verdict(f"the operator commutes with the projection, on {scope} populations {span(list(steps))}", cases)
+
+
+def _steps(operator: Any, lengths: list[int]) -> dict[int, Step]:
+    import sympy
+
+    if isinstance(operator, GA):
+        gas = [operator]
+    elif isinstance(operator, Crossover | Mutation):
+        part = {"crossover": None, "crossover" if isinstance(operator, Crossover) else "mutation": operator}
+        gas = [GA(UnitationTable([1] * (n + 1)), **part) for n in fitting_lengths(operator, lengths)]  # type: ignore[arg-type]
+    elif isinstance(operator, Selection):
+        fitness = (range(1, n + 2) if operator.ranks else sympy.symbols(f"f_:{n + 1}") for n in lengths)
+        gas = [GA(UnitationTable(tuple(values)), operator, crossover=None) for values in fitness]
+    elif callable(operator):
+        return {n: partial(_called, operator, "the operator", (1 << n,)) for n in lengths}
+    else:
+        raise InputError(f"{operator!r} is not an operator, a GA or a function of a population")
+    lengths_up_to(gas[-1].length, _LONGEST_COMMUTING, "a check on all populations")
+    return {ga.length: partial(exact_step, FullModel(ga, EXACT)) for ga in gas}
+
+
+def _commutation_cases(step: Step, length: int, symmetric_only: bool) -> Iterator[Case]:
+    """The claim for a population of symbols and, if it fails there, for ever larger populations of individuals."""
+    import sympy
+
+    ones = unitations(length).astype(int)
+    sizes, first_of_class = np.bincount(ones).astype(object), (1 << ones) - 1
+    names = [format(index, f"0{length}b") for index in range(1 << length)]
+    states = [str(u) for u in range(length + 1)] if symmetric_only else names
+
+    def project(strings: Array) -> Array:
+        return np.array([strings[ones == u].sum() for u in range(length + 1)])
+
+    def cases(frequencies: list[Any]) -> list[Case]:
+        p = EXACT.array(frequencies)
+        present = {state: sympy.sympify(x) for state, x in zip(states, p, strict=True) if x != 0}
+        where = {"length": length, "population": FrozenMapping(present)}
+        if symmetric_only:
+            image = step((p / sizes)[ones])
+            triples = zip(names, image[first_of_class], image, strict=True)
+            return [Case({**where, "string": name}, expected, found) for name, expected, found in triples]
+        triples = zip(range(length + 1), project(step((project(p) / sizes)[ones])), project(step(p)), strict=True)
+        return [Case({**where, "ones": u}, expected, found) for u, expected, found in triples]
+
+    free = [sympy.Symbol(f"p_{state}") for state in states[:-1]]
+    general = cases([*free, 1 - sum(free)])
+    if not all(are_equal(case.expected, case.found) for case in general):
+        populations = (c for size in count(1) for c in combinations_with_replacement(range(len(states)), size))
+        for _, members in zip(range(_LARGEST_WITNESS), populations, strict=False):
+            try:
+                yield from cases([Fraction(members.count(i), len(members)) for i in range(len(states))])
+            except (InputError, ZeroDivisionError):  # the step need not be defined on the boundary
+                continue
+    yield from general
+
+
+def check_jacobian(system: Any, jacobian: Callable[[Array], Any] | None = None, *, size: int | None = None) -> Check:
+    """Compare `jacobian(p)`, the matrix ∂step[i]/∂p[j], with SymPy's derivative of the step.
+
+    `system` is a model, whose own Jacobian is checked if none is given. Only the simplex matters for a model, so
+    columns are compared after the last is subtracted from them, at populations that sum to 1. Or it is a function
+    of `size` variables, and the matrices must agree everywhere.
+    """
+    import sympy
+
+    if isinstance(system, Engine):
+        model = exact_model(system)
+        variables = population_symbols(model)[:-1]
+        state = EXACT.array([*variables, 1 - sum(variables)])
+        Workload(model.ga, model.fitness, state).require(Request.JACOBIAN)
+        image, shape = exact_step(model, state), (len(state),) * 2
+        matrix = exact_jacobian(model, state) if jacobian is None else _called(jacobian, "jacobian", shape, state)
+        matrix, claim = (matrix - matrix[:, -1:])[:, :-1], "the Jacobian is the derivative along the simplex"
+    elif callable(system) and jacobian is not None and size is not None:
+        if (size := COUNT.check("size", size)) > _MOST_VARIABLES:
+            raise LimitError(f"size is {size}, which would not finish in reasonable time; {_MOST_VARIABLES} would")
+        variables = sympy.symbols(f"p_:{size}")
+        state = np.array(variables, dtype=object)
+        image, matrix = _called(system, "step", (size,), state), _called(jacobian, "jacobian", (size, size), state)
+        claim = "the Jacobian is the derivative"
+    else:
+        raise InputError("call check_jacobian(model), check_jacobian(model, jacobian) or (step, jacobian, size=n)")
+    cases = (
+        Case({"row": i, "column": j}, sympy.diff(image[i], variables[j]), found)
+        for (i, j), found in np.ndenumerate(matrix)
+    )
+    return verdict(claim, cases)
+
+
+def _called(function: Callable[[Array], Any], name: str, shape: tuple[int, ...], state: Array) -> Array:
+    """A user's function of a state, read exactly. It is handed SymPy numbers, which do not divide into floats."""
+    import sympy
+
+    values = np.array(function(np.array([sympy.sympify(x) for x in state], dtype=object)), dtype=object)
+    if values.shape not in (shape, (*shape, 1)):
+        raise InputError(f"{name} returned shape {values.shape} for {len(state)} frequencies, not {shape}")
+    return np.array([as_exact(value, name) for value in values.flat], dtype=object).reshape(shape)
