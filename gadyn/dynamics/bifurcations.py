@@ -51,7 +51,7 @@ def diagram_of(model: Model, atlas: Atlas) -> Diagram:
         model,
         axis.name,
         (axis.low, axis.high),
-        axis.logarithmic and not axis.from_zero,
+        axis.in_decades,
         tuple(branches),
         tuple(found),
         bistable,

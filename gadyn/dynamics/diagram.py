@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gacore.errors import InputError
 from gacore.model import Model
 from gacore.scalars import Array, Number
 from gadyn.dynamics.models import column_name
@@ -106,6 +107,13 @@ class Diagram(Result):
     @property
     def folds(self) -> list[Number]:
         return [point.value for point in self.bifurcations if point.kind == "fold"]
+
+    def stable_count(self, value: Any) -> Any:
+        """The number of stable fixed points at a value in the range, or at an array of them."""
+        if np.min(value) < self.span[0] or np.max(value) > self.span[1]:
+            raise InputError(f"{self.parameter} is {value}, outside this diagram's range {self.span}")
+        lows, _, counts = zip(*self.stable_counts, strict=True)
+        return np.array(counts)[np.searchsorted(np.array(lows[1:], dtype=float), value)]
 
     def headline(self) -> str:
         count = len(self.branches)

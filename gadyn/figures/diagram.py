@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from scipy.interpolate import PchipInterpolator
 
 from gacore.scalars import Array
 from gadyn.dynamics.diagram import Branch, Diagram
+from gadyn.figures.curves import smooth
 from gadyn.figures.style import BLUE, GREEN, PURPLE, SHADE, VERMILION, axes, legend, line_style, parameter_label
 
 MARKERS = {
@@ -36,7 +36,7 @@ def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | 
         label = "Neimark–Sacker" if point.kind == "neimark-sacker" else point.kind.replace("-", " ")
         size = 8 if point.kind == "neimark-sacker" else 5
         ax.plot(float(point.value), height, MARKERS[point.kind], color="black", markersize=size, label=label)
-    if diagram.logarithmic and diagram.span[1] >= 8 * diagram.span[0]:
+    if diagram.logarithmic:
         ax.set_xscale("log")
     ax.set_xlim(diagram.span)
     if not diagram.complete:
@@ -55,7 +55,7 @@ def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) ->
     for flags, stable, stable_in_model, colour, label in kinds:
         for first, last in branch.stretches(flags):
             part = slice(first, last + 1)
-            x, y = _smooth(branch.arclength[part], np.column_stack([across[part], heights[part]]))
+            x, y = smooth(branch.arclength[part], np.column_stack([across[part], heights[part]]))
             ax.plot(
                 np.exp(x) if logarithmic else x,
                 y,
@@ -64,15 +64,3 @@ def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) ->
                 linewidth=1.7 if branch.period == 1 else 1.2,
                 label=label if branch.period == 1 else f"period 2, {label}",
             )
-
-
-def _smooth(arclength: Array, points: Array) -> Array:
-    """A curve through the computed points that adds no extremes of its own."""
-    distinct = np.diff(arclength, prepend=-np.inf) > 1e-4
-    distinct[-1] = arclength[-1] > arclength[-2]
-    arclength, points = arclength[distinct], points[distinct]
-    if len(arclength) < 3:
-        return points.T
-    fine = np.interp(np.linspace(0, len(arclength) - 1, 8 * len(arclength) - 7), range(len(arclength)), arclength)
-    curve: Array = PchipInterpolator(arclength, points)(fine).T
-    return curve

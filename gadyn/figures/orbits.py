@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from gacore.scalars import Array
 from gadyn.dynamics.orbits import Trajectory
-from gadyn.figures.style import axes, legend, plain
+from gadyn.dynamics.passes import Hysteresis
+from gadyn.figures.style import GREEN, ORANGE, axes, legend, parameter_label, plain
 
 
 def plot_trajectory(run: Trajectory, ax: Axes | None, y: Callable[[Array], Any] | None, label: str | None) -> Axes:
@@ -15,5 +16,15 @@ def plot_trajectory(run: Trajectory, ax: Axes | None, y: Callable[[Array], Any] 
     heights = run.mean_fitness.astype(float) if y is None else [float(y(p)) for p in run.populations]
     ax.plot(heights, label=None if label is None else plain(label))
     ax.margins(x=0)
+    legend(ax)
+    return ax
+
+
+def plot_hysteresis(sweep: Hysteresis, ax: Axes | None) -> Axes:
+    ax = axes(ax, parameter_label(sweep.parameter), sweep.model.observable)
+    for heights, marker, colour, label in ((sweep.up, ">", ORANGE, "going up"), (sweep.down, "<", GREEN, "going down")):
+        ax.plot(sweep.values, heights, marker=marker, markersize=4, linewidth=0.8, color=colour, label=label)
+    if sweep.logarithmic:
+        ax.set_xscale("log")
     legend(ax)
     return ax

@@ -34,7 +34,7 @@ def legend(ax: Axes, **options: Any) -> None:
     handles, labels = ax.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
     if entries:
-        ax.legend(entries.values(), entries.keys(), **{"frameon": False, "fontsize": "small", **options})
+        ax.legend(entries.values(), entries.keys(), **{"loc": "best", "frameon": False, "fontsize": "small", **options})
 
 
 def line_style(stable: bool, stable_in_model: bool) -> str:

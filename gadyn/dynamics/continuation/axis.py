@@ -1,12 +1,17 @@
 """A parameter's range, and the coordinate in which curves are followed across it."""
 
 from dataclasses import dataclass
+from functools import wraps
 from math import exp, log
 from typing import Any
 
+import numpy as np
+
 from gacore.charts import FaceChart
 from gacore.errors import InputError
+from gacore.ga import GA
 from gacore.model import Model, Path
+from gacore.scalars import Array
 from gacore.validation import REAL, is_sequence
 
 NEARLY_ZERO = 1e-200
@@ -58,6 +63,15 @@ class Axis:
         return self.logarithmic and self.low == 0
 
     @property
+    def in_decades(self) -> bool:
+        """Whether the range is best shown on a logarithmic scale."""
+        return self.logarithmic and self.high >= 8 * self.low > 0
+
+    def grid(self, count: int) -> Array:
+        values: Array = (np.geomspace if self.in_decades else np.linspace)(self.low, self.high, count)
+        return values
+
+    @property
     def _unit(self) -> float:
         return min(max(abs(self.low), abs(self.high)), 10 * (self.high - self.low)) / 2
 
@@ -84,3 +98,16 @@ class Axis:
 def path_name(path: Path) -> str:
     name = path if isinstance(path, str) else getattr(path, "__name__", "<lambda>")
     return "parameter" if name == "<lambda>" else name
+
+
+def holding(path: Path, other: Path, value: Any) -> Path:
+    """`path`, kept from undoing a second parameter's value, as a function that builds a whole GA would."""
+    if isinstance(path, str) or not isinstance(other, str):
+        return path
+
+    @wraps(path)
+    def build(along: Any) -> Any:
+        built = path(along)
+        return built.with_parameter(other, value) if isinstance(built, GA) else built
+
+    return build

@@ -83,9 +83,9 @@ class _Walk:
         step, refused = LONGEST_STEP / 4, False
         while len(self.nodes) < MOST_NODES and step > SHORTEST_STEP:
             here = self.nodes[-1]
-            if self._edge_distance(here) < SHORTEST_STEP or self._ends_at_a_face(here):
+            if self._edge_distance(here) < SHORTEST_STEP or self._leaves_the_space(here):
                 return Curve(self.nodes, [])
-            spans = (self.sheet.highs - self.sheet.lows) / 6
+            spans = (self.sheet.highs - self.sheet.lows) / self.sheet.steps_across
             step = min(step, LONGEST_STEP, *(spans / np.maximum(np.abs(here.tangent[self.sheet.size :]), 1e-9)))
             kinks, to_kink = self._kink_distance(here, step)
             if to_kink < _AT_A_KINK:
@@ -126,9 +126,11 @@ class _Walk:
         gaps = np.where(slopes > 0, self.sheet.highs - ts, ts - self.sheet.lows)
         return float(gaps[np.abs(slopes) > 1e-12].min(initial=np.inf))
 
-    def _ends_at_a_face(self, node: Node) -> bool:
-        room = self.sheet.chart.room(node.y[: self.sheet.size], node.tangent[: self.sheet.size])
-        return room < 1e-7
+    def _leaves_the_space(self, node: Node) -> bool:
+        """Whether the curve has reached a face of the simplex, or is running off to infinity."""
+        chart, size = self.sheet.chart, self.sheet.size
+        escaped = chart.size(node.y[:size]) > 1e5 * chart.size(self.nodes[0].y[:size])
+        return escaped or chart.room(node.y[:size], node.tangent[:size]) < 1e-7
 
     def _predict(self, here: Node, step: float) -> tuple[Array, Array]:
         if self.smooth > 1 and (last := here.length(here.y - self.nodes[-2].y)) > step / 3:

@@ -36,6 +36,10 @@ class Node:
     error: float = 0.0
     equations: Equations | None = None
 
+    @property
+    def is_stable(self) -> bool:
+        return self.modes is not None and self.modes.unstable == 0 and (self.outer or 0) <= 0
+
     def length(self, step: Array) -> float:
         return sqrt(self.weights @ (step * step))
 
@@ -45,6 +49,9 @@ class Node:
 
 class Sheet:
     """Over one parameter the solutions form curves, and `correct` finds their nodes."""
+
+    steps_across = 6
+    """The fewest steps in which a curve may cross a parameter's range."""
 
     def __init__(self, model: Model, axes: Sequence[Axis], *, judged: bool = True) -> None:
         self.model, self.axes, self.size = model, axes, model.space.size
@@ -64,7 +71,8 @@ class Sheet:
 
     def model_at(self, ts: Sequence[float] | Array) -> Model:
         model = self.model
-        for axis, t in zip(self.axes, ts, strict=True):
+        # A function builds a whole GA, so it goes before any path that changes a part of one.
+        for axis, t in sorted(zip(self.axes, ts, strict=True), key=lambda pair: isinstance(pair[0].path, str)):
             model = model.with_parameter(axis.path, axis.value(float(t)))
         return model
 

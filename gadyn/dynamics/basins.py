@@ -1,0 +1,123 @@
+"""Basins of attraction: their boundary along a line, and their map on a plane."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gacore.errors import InputError, SolverError
+from gacore.model import Model
+from gacore.scalars import Array
+from gacore.spaces import Simplex
+from gacore.validation import COUNT, Bounds, is_sequence
+from gadyn.dynamics.attractors import UNSETTLED, Endings
+from gadyn.dynamics.models import as_state, numerical
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SCAN = 16
+
+
+def basin_boundary(model: Model, p: Any, q: Any, *, generations: int = 1_000_000) -> float:
+    """The w at which the start (1 − w) p + w q changes attractor, to about ten digits.
+
+    The line is scanned in 16 steps from `p`, and the first change is bisected. A trajectory that has not
+    settled after `generations` raises `SolverError`.
+    """
+    floats = numerical(model)
+    p, q = as_state(floats, p), as_state(floats, q)
+    endings = Endings(floats, COUNT.check("generations", generations))
+
+    def ending(w: float) -> int:
+        index = endings.of((1 - w) * p + w * q)
+        if index == UNSETTLED:
+            raise SolverError(
+                f"from w = {w:.12g} the trajectory had not settled after {generations:,} generations; "
+                "allow more with generations=, or look at it with iterate"
+            )
+        return index
+
+    first = ending(0)
+    high = next((step / _SCAN for step in range(1, _SCAN + 1) if ending(step / _SCAN) != first), None)
+    if high is None:
+        raise InputError(
+            f"p, q and the {_SCAN - 1} starts between them all end at one place ({endings.name(first)}), so there "
+            "is no boundary to find; take them from different basins, such as two stable points of fixed_points"
+        )
+    low = high - 1 / _SCAN
+    while high - low > 1e-11 * high and high > 1e-300:
+        # A boundary can lie many decades from p, as where one fit string must merely be present.
+        middle = high * min(high, 0.5) if low == 0 else (low * high) ** 0.5 if high > 4 * low else (low + high) / 2
+        low, high = (middle, high) if ending(middle) == first else (low, middle)
+    return (low + high) / 2 if low else 0.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BasinMap(Result):
+    """Where trajectories end, from a grid of starts a + s (b − a) + t (c − a) spanned by three `corners`."""
+
+    model: Model
+    corners: Array = along("corner", "state")
+    corner_names: tuple[str, ...] = ()
+    coordinates: Array = along("start", "axis", default=None)
+    """The pair (s, t) of each start."""
+    basins: Array = along("start", default=None)
+    """The index in `names` and `attractors` of where each start ends."""
+    names: tuple[str, ...] = ()
+    attractors: tuple[Array, ...] = ()
+    """The states of each, one to a row: none for "unsettled" and "infinity"."""
+
+    def headline(self) -> str:
+        return f"Where {len(self.basins):,} starts end"
+
+    def shown_columns(self) -> Columns:
+        return {"ending": self.names, "share": np.bincount(self.basins) / len(self.basins)}
+
+    def columns(self) -> Columns:
+        s, t = self.coordinates.T
+        return {"s": s, "t": t, "basin": self.basins, "ending": [self.names[i] for i in self.basins]}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The basins in colour, with the attractors that lie in the plane."""
+        from gadyn.figures.basins import plot_basins
+
+        return plot_basins(self, ax)
+
+
+def basin_map(model: Model, corners: Any = None, *, resolution: int = 60, generations: int = 20_000) -> BasinMap:
+    """The basins on the triangle between three populations, or on the parallelogram of three Euclidean states.
+
+    With three classes the triangle is by default the whole simplex. With more, its corners are by default
+    all zeros, all ones and the random population. Each edge has `resolution` steps.
+    """
+    floats = numerical(model)
+    resolution = Bounds(2, 1000, integer=True).check("resolution", resolution)
+    points, names = _corners(floats, corners)
+    triangle = isinstance(floats.space, Simplex)
+    steps = range(resolution + 1)
+    grid = np.array([(i, j) for i in steps for j in steps if not triangle or i + j <= resolution])
+    weights = np.column_stack([resolution - grid.sum(axis=1), grid]) / resolution
+    endings = Endings(floats, COUNT.check("generations", generations))
+    indices, basins = np.unique([endings.of(row @ points) for row in weights], return_inverse=True)
+    states = [endings.found[i].states if i >= 0 else points[:0] for i in indices]
+    return BasinMap(model, points, names, weights[:, 1:], basins, tuple(map(endings.name, indices)), tuple(states))
+
+
+def _corners(model: Model, corners: Any) -> tuple[Array, tuple[str, ...]]:
+    if corners is None and isinstance(model.space, Simplex):
+        last, first = islice(model.space.corners(), 2)
+        if model.space.size == 3:
+            names = ("x0", "x2", "x1") if model.ga is None else ("no ones", "two ones", "one one")
+            return np.eye(3)[[0, 2, 1]], names
+        if hasattr(model, "uniform") and model.space.size > 3:
+            return np.array([first, last, model.uniform()]), ("all zeros", "all ones", "random")
+    if not is_sequence(corners) or len(corners) != 3:
+        raise InputError(f"corners is {corners!r}, but must be three states that span the plane to map")
+    points = np.array([as_state(model, corner) for corner in corners])
+    if np.linalg.matrix_rank(points[1:] - points[0]) < 2:
+        raise InputError("the three corners lie on one line, so they span no plane; use basin_boundary on a line")
+    return points, tuple(c if isinstance(c, str) else name for c, name in zip(corners, "abc", strict=True))

@@ -1,0 +1,92 @@
+"""Two-parameter maps of stability, as results."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gacore.errors import InputError
+from gacore.model import Model
+from gacore.scalars import Array
+from gadyn.dynamics.diagram import Interval
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Region(Result):
+    """How many fixed points are stable across a plane of two parameters. Pairs are in the order given."""
+
+    model: Model
+    parameters: tuple[str, str]
+    logarithmic: tuple[bool, bool]
+    curves: tuple[Array, ...]
+    """Curves of bifurcations, each an array of solved points with one pair to a row."""
+    kinds: tuple[str, ...]
+    """The bifurcation along each curve. Where a parameter takes whole values, each curve is one "window"."""
+    cusps: list[tuple[float, float]]
+    first: Array = along("first")
+    second: Array = along("second")
+    counts: Array = along("first", "second")
+    """The number of stable fixed points on the grid `first` × `second`."""
+    windows: dict[int, list[Interval]] | None = None
+    """Where a parameter takes whole values: the bistable intervals of the other one, for each of them."""
+    discrete: int | None = None
+    """Which parameter that is, 0 or 1."""
+    uncounted: bool = False
+    """Whether symmetry breaks somewhere, so that there are attractors that the model cannot see."""
+    unfinished: tuple[str, ...] = ()
+
+    @property
+    def complete(self) -> bool:
+        return not self.unfinished
+
+    def stable_count(self, first: float, second: float) -> int:
+        """`counts` at the grid point nearest to a pair. Very near a curve, ask `fixed_points` instead."""
+        index = []
+        for name, grid, value in zip(self.parameters, (self.first, self.second), (first, second), strict=True):
+            if not grid[0] <= value <= grid[-1]:
+                raise InputError(f"{name} is {value}, outside this region's range {grid[0]:g} to {grid[-1]:g}")
+            index.append(int(np.abs(grid - value).argmin()))
+        return int(self.counts[tuple(index)])
+
+    def headline(self) -> str:
+        most = max(int(self.counts.max()), 2 * any((self.windows or {}).values()))
+        lines = [f"Over {' and '.join(self.parameters)}: up to {most} stable fixed point{'s' * (most != 1)}"]
+        lines += [f"Cusp at {self.parameters[0]} = {a:.8g}, {self.parameters[1]} = {b:.8g}" for a, b in self.cusps]
+        if self.uncounted:
+            lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them")
+        return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
+
+    def shown_columns(self) -> Columns:
+        if self.windows is not None:
+            return self.columns()
+        ends = {
+            f"{name} {word}": [extreme(curve[:, index]) for curve in self.curves]
+            for index, name in enumerate(self.parameters)
+            for word, extreme in (("from", min), ("to", max))
+        }
+        return {"curve": self.kinds, **ends}
+
+    def columns(self) -> Columns:
+        if self.windows is not None and self.discrete is not None:
+            rows = [(value, *w) for value, windows in self.windows.items() for w in windows or [(np.nan, np.nan)]]
+            other = self.parameters[1 - self.discrete]
+            names = self.parameters[self.discrete], f"{other} from", f"{other} to"
+            return dict(zip(names, zip(*rows, strict=True), strict=True))
+        points = np.concatenate([np.empty((0, 2)), *self.curves])
+        index = np.repeat(np.arange(len(self.curves)), [len(curve) for curve in self.curves]).astype(int)
+        return {
+            "curve": index,
+            "kind": [self.kinds[i] for i in index],
+            **dict(zip(self.parameters, points.T, strict=True)),
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The plane shaded by the number of stable fixed points, with the curves and cusps."""
+        from gadyn.figures.region import plot_region
+
+        return plot_region(self, ax)
