@@ -10,21 +10,24 @@ on one locus fewer.
 convolution.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 
-from gacore.arithmetic import Arithmetic
-from gacore.compilation import formula
-from gacore.scalars import Array, zeros
+from fullmodel.formulas import cross_by_marginals
+from gacore.arithmetic import FLOAT64, Arithmetic
+from gacore.compilation import compiled, formula
+from gacore.scalars import Array
 
 BOTH = 2
 LONGEST_NARROW = 6
+"""Strings this short do not fill the lanes."""
 _LONGEST_CALL = 14
 """Longer strings are split in Python, which bounds the memory and lets Ctrl-C through."""
-_POSITIVE_LANES, _MOMENT_LANES = 64, 84
+_LONGEST_UNHALVED = 10
+_POSITIVE_LANES, _WEIGHTED_LANES, _PLAIN_LANES = 64, 84, 28
 _PICKS = np.array([[1.0, 0.0, 1.0], [0.0, 1.0, 1.0]])
 
 
@@ -44,50 +47,53 @@ class Scheme:
 
 
 POSITIVE = Scheme(np.array([[0, 0, BOTH, 1], [1, 1, BOTH, 1], [0, BOTH, 0, 0], [1, BOTH, 1, 0]]), 3, _POSITIVE_LANES)
-WEIGHTED = Scheme(np.array([[0, 0, 0, BOTH], [1, 1, 0, 1], [1, 0, 1, 0]]), 4, _MOMENT_LANES)
-PLAIN = Scheme(WEIGHTED.rows[:, :3].copy(), 4, _MOMENT_LANES)
+WEIGHTED = Scheme(np.array([[0, 0, 0, BOTH], [1, 1, 0, 1], [1, 0, 1, 0]]), 4, _WEIGHTED_LANES)
+PLAIN = Scheme(WEIGHTED.rows[:, :3].copy(), 3, _PLAIN_LANES)
+_FIRST_PARENT_FIRST = Scheme(POSITIVE.rows[:2], 3, _POSITIVE_LANES)
+
+Solver = Callable[[Sequence[Array]], Array]
 
 
-def contract(scheme: Scheme, operands: Sequence[Array], arithmetic: Arithmetic, wanted: Array | None = None) -> Array:
-    """The children of two parents under a law whose ones mark what the first gives. Unwanted entries are skipped."""
+def contract(scheme: Scheme, operands: Sequence[Array], arithmetic: Arithmetic = FLOAT64) -> Array:
+    """The children of two parents, under a law whose ones mark the loci that the first gives."""
     size = len(operands[0])
-    if size <= 1 << LONGEST_NARROW or not arithmetic.is_float:
-        return arithmetic.run(contract_narrow)(scheme.rows, *operands)
-    if size > 1 << _LONGEST_CALL:
-        child = np.zeros((2, size // 2))
-        for half, *picks in scheme.rows:
-            parts = [_pick(whole, pick) for whole, pick in zip(operands, picks, strict=True)]
-            wanted_here = None if wanted is None else _pick(wanted, half)
-            if all(part is None or part.any() for part in (wanted_here, *parts)):
-                child[half] += contract(scheme, parts, arithmetic, wanted_here)
-        return child.ravel()
+    if size <= 1 << LONGEST_NARROW:
+        return arithmetic.run(cross_by_marginals)(*operands)
+    if size > 1 << _LONGEST_CALL or not arithmetic.is_float:
+        return split(scheme, operands, lambda parts: contract(scheme, parts, arithmetic), arithmetic)
     count = size >> scheme.lane_loci
-    work = _aligned((len(operands), 2 * count * scheme.lanes))
+    work = np.empty((len(operands), 2 * count * scheme.lanes))
     for operand, spread, lanes in zip(operands, scheme.spreads[1:], work, strict=True):
         np.matmul(operand.reshape(count, -1), spread, out=lanes.reshape(2, count, -1)[0])
-    wanted_rows = np.ones(count, dtype=bool) if wanted is None else wanted.reshape(count, -1).any(axis=1)
-    children: Array = arithmetic.run(_walk)(scheme.rows, work, wanted_rows).reshape(count, -1) @ scheme.spreads[0].T
+    children: Array = compiled(_walk)(scheme.rows, work, scheme.lanes).reshape(count, -1) @ scheme.spreads[0].T
     return children.ravel()
 
 
-def square(
-    scheme: Scheme, parent: Array, law: Array | None, arithmetic: Arithmetic, wanted: Array | None = None
-) -> Array:
+def split(scheme: Scheme, operands: Sequence[Array], solve: Solver, arithmetic: Arithmetic = FLOAT64) -> Array:
+    """`contract` by one row of the scheme at a time, with `solve` for the shorter strings."""
+    child = arithmetic.zeros((2, len(operands[0]) // 2))
+    for half, *picks in scheme.rows:
+        parts = [_pick(whole, pick) for whole, pick in zip(operands, picks, strict=True)]
+        if not any((part == 0).all() for part in parts):
+            child[half] += solve(parts)
+    return child.ravel()
+
+
+def square(scheme: Scheme, parent: Array, law: Array | None, arithmetic: Arithmetic = FLOAT64) -> Array:
     """`contract` of a parent with itself in half the time, where a mask is as likely as its complement."""
     laws = [] if law is None else [law]
-    if len(parent) <= (1 << 9 if arithmetic.is_float else 4):
+    if len(parent) <= 1 << (LONGEST_NARROW + 1 if scheme is POSITIVE else _LONGEST_UNHALVED):
         return contract(scheme, [parent, parent, *laws], arithmetic)
-    low, high = parent.reshape(2, -1)
-    first_gives = [_pick(whole, 1) for whole in laws]
     if scheme is POSITIVE:
-        mate, wants = 2 * (low + high), (None, None) if wanted is None else wanted.reshape(2, -1)
-        halves = [
-            contract(scheme, [x, mate, *first_gives], arithmetic, w) for x, w in zip((low, high), wants, strict=True)
-        ]
-    else:
-        either = square(scheme, low, None if law is None else _pick(law, BOTH), arithmetic)
-        halves = [either, contract(scheme, [high, 2 * low, *first_gives], arithmetic)]
-    return np.concatenate(halves)
+        return split_square(parent, laws[0], lambda parts: contract(scheme, parts, arithmetic), arithmetic)
+    low, high = parent.reshape(2, -1)
+    either = square(scheme, low, None if law is None else _pick(law, BOTH))
+    return np.concatenate([either, contract(scheme, [high, 2 * low, *(_pick(whole, 1) for whole in laws)])])
+
+
+def split_square(parent: Array, law: Array, solve: Solver, arithmetic: Arithmetic = FLOAT64) -> Array:
+    """`split` by `POSITIVE` for a parent with itself: its first two rows give what the last two do."""
+    return split(_FIRST_PARENT_FIRST, [parent, parent, 2 * law], solve, arithmetic)
 
 
 def _pick(values: Array, pick: int) -> Array:
@@ -96,43 +102,25 @@ def _pick(values: Array, pick: int) -> Array:
     return picked
 
 
-def _aligned(shape: tuple[int, int]) -> Array:
-    """An empty array that starts on a cache line, so that no vector load straddles two."""
-    buffer = np.empty(shape[0] * shape[1] + 8)
-    return buffer[-buffer.ctypes.data % 64 // 8 :][: len(buffer) - 8].reshape(shape)
-
-
 @formula
-def contract_narrow(rows: Array, a: Array, b: Array, law: Array) -> Array:
-    """`contract` by `POSITIVE` in a single lane, for short strings and for any kind of number."""
-    work = zeros((3, 2 * len(a)), a[0])
-    for i in range(len(a)):
-        work[0, i], work[1, i], work[2, i] = a[i], b[i], law[i]
-    return _walk(rows, work, np.ones(len(a), dtype=np.bool_))
-
-
-@formula
-def _walk(rows: Array, work: Array, wanted: Array) -> Array:
-    """Visit the tree of products depth first, down to two loci. `POSITIVE` skips those that are zero or unwanted.
+def _walk(rows: Array, work: Array, lanes: int) -> Array:
+    """Visit the tree of products depth first. `POSITIVE` skips those that are zero.
 
     The first half of `work[k]` holds operand k, and the second half has room for its sums at each depth.
     """
-    total = work.shape[1] // 2
-    lanes, columns = total // len(wanted), rows.shape[1]
-    child = zeros(total, work[0, 0])
+    total, columns = work.shape[1] // 2, rows.shape[1]
+    child = np.zeros(total)
     starts, next_row = np.zeros((32, 4), dtype=np.int64), np.zeros(32, dtype=np.int64)
-    depth = 0
+    depth, leaf = 0, lanes * (8 if columns == 3 else 4)
     while depth >= 0:
         size, row = total >> depth, next_row[depth]
-        if size == 4 * lanes:
+        if size == leaf:
             to, a, b = child[starts[depth, 0] :], work[0, starts[depth, 1] :], work[1, starts[depth, 2] :]
             law = work[columns - 2, starts[depth, 3] :]
             if columns == 3:
-                _plain_pair(to, a, b, _MOMENT_LANES)
+                _plain_triple(to, a, b, _PLAIN_LANES)
             elif len(rows) == 3:
-                _weighted_pair(to, a, b, law, _MOMENT_LANES)
-            elif lanes == 1:
-                _positive_pair(to, a, b, law, 1)
+                _weighted_pair(to, a, b, law, _WEIGHTED_LANES)
             else:
                 _positive_pair(to, a, b, law, _POSITIVE_LANES)
             depth -= 1
@@ -146,7 +134,7 @@ def _walk(rows: Array, work: Array, wanted: Array) -> Array:
                 starts[depth + 1, column] = room if pick == BOTH else start + pick * half
                 if pick == BOTH and (row == 0 or rows[row - 1, column] != BOTH):
                     _add(work[column - 1, room:], work[column - 1, start:], work[column - 1, start + half :], half)
-            if len(rows) == 3 or half == 4 * lanes or _matters(work, wanted, starts[depth + 1], half, lanes):
+            if len(rows) == 3 or half == leaf or _none_is_zero(work, starts[depth + 1], half):
                 depth += 1
                 next_row[depth] = 0
     return child
@@ -159,20 +147,17 @@ def _add(to: Array, a: Array, b: Array, size: int) -> None:
 
 
 @formula(inline=True)
-def _matters(work: Array, wanted: Array, starts: Array, size: int, lanes: int) -> bool:
+def _none_is_zero(work: Array, starts: Array, size: int) -> bool:
     for operand in range(3):
         i, end = starts[operand + 1], starts[operand + 1] + size
         while i < end and work[operand, i] == 0:
             i += 1
         if i == end:
             return False
-    i, end = starts[0] // lanes, (starts[0] + size) // lanes
-    while i < end and not wanted[i]:
-        i += 1
-    return bool(i < end)
+    return True
 
 
-# The three schemes on two loci, in n lanes. They are inlined with a constant n, which triples their speed.
+# The three schemes on the last two or three loci, in n lanes. Inlining with a constant n triples their speed.
 # An x in a name is a locus that is summed over.
 
 
@@ -205,11 +190,17 @@ def _weighted_pair(to: Array, a: Array, b: Array, c: Array, n: int) -> None:
 
 
 @formula(reorder=True, inline=True)
-def _plain_pair(to: Array, a: Array, b: Array, n: int) -> None:
+def _plain_triple(to: Array, a: Array, b: Array, n: int) -> None:
     for i in range(n):
-        a00, a01, a10, a11 = a[i], a[i + n], a[i + 2 * n], a[i + 3 * n]
-        b00, b01, b10, b11 = b[i], b[i + n], b[i + 2 * n], b[i + 3 * n]
-        to[i] += a00 * b00
-        to[i + n] += a01 * b00 + a00 * b01
-        to[i + 2 * n] += a10 * b00 + a00 * b10
-        to[i + 3 * n] += a11 * b00 + a10 * b01 + a01 * b10 + a00 * b11
+        a0, a1, a2, a3 = a[i], a[i + n], a[i + 2 * n], a[i + 3 * n]
+        b0, b1, b2, b3 = b[i], b[i + n], b[i + 2 * n], b[i + 3 * n]
+        a4, a5, a6, a7 = a[i + 4 * n], a[i + 5 * n], a[i + 6 * n], a[i + 7 * n]
+        b4, b5, b6, b7 = b[i + 4 * n], b[i + 5 * n], b[i + 6 * n], b[i + 7 * n]
+        to[i] += a0 * b0
+        to[i + n] += a1 * b0 + a0 * b1
+        to[i + 2 * n] += a2 * b0 + a0 * b2
+        to[i + 3 * n] += a3 * b0 + a2 * b1 + a1 * b2 + a0 * b3
+        to[i + 4 * n] += a4 * b0 + a0 * b4
+        to[i + 5 * n] += a5 * b0 + a4 * b1 + a1 * b4 + a0 * b5
+        to[i + 6 * n] += a6 * b0 + a4 * b2 + a2 * b4 + a0 * b6
+        to[i + 7 * n] += a7 * b0 + a6 * b1 + a5 * b2 + a4 * b3 + a3 * b4 + a2 * b5 + a1 * b6 + a0 * b7

@@ -9,7 +9,7 @@ import numpy as np
 from fullmodel import formulas
 from fullmodel.contraction import LONGEST_NARROW, POSITIVE, contract, square
 from fullmodel.laws import crossover_law, with_copying
-from fullmodel.moments import CheckedChildren
+from fullmodel.moments import CheckedCrossover
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover, CutCrossover, GenePool, UniformCrossover
 from gacore.scalars import Array
@@ -61,16 +61,19 @@ class GenePoolKernel(Copying):
     law = None
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
-        run, q = self.arithmetic.run, formulas.allele_sums(parents)
+        run, q = self.arithmetic.run, formulas.allele_sums(parents, self.arithmetic)
 
         def change(direction: Array) -> Array:
-            moved = run(formulas.independent_loci_change)(q, formulas.allele_sums(direction))
+            moved = run(formulas.independent_loci_change)(q, formulas.allele_sums(direction, self.arithmetic))
             return self._with_copies(moved, direction)
 
         return Children(self._with_copies(run(formulas.independent_loci)(q), parents), change)
 
     def derivative_rows(self, parents: Array) -> Array:
-        q, change = formulas.allele_sums(parents), self.arithmetic.run(formulas.independent_loci_change)
+        q, change = (
+            formulas.allele_sums(parents, self.arithmetic),
+            self.arithmetic.run(formulas.independent_loci_change),
+        )
         by_allele = np.array([change(q, move) for move in self._moves])
         crossed = self.arithmetic.matmul(self._alleles, by_allele)
         return self._with_copies(crossed, super().derivative_rows(parents))
@@ -113,17 +116,23 @@ class OnePointKernel(PositiveKernel):
     """One product of two marginals for each cut, in O(ℓ 2^ℓ)."""
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
-        run, weight = self.arithmetic.run, self.rate / (self.length - 1)
-        prefixes, suffixes = run(formulas.prefix_marginals)(parents), run(formulas.suffix_marginals)(parents)
+        add, weight = self.arithmetic.run(formulas.add_one_point), self.rate / (self.length - 1)
+
+        def start(population: Array) -> Array:
+            """The uncrossed part and the marginals, in one block of memory, which the allocator then reuses."""
+            block = np.empty((3, len(population)), dtype=population.dtype)
+            np.multiply(population, 1 - self.rate, out=block[0])
+            self.arithmetic.run(formulas.end_marginals)(population, block[1], block[2])
+            return block
 
         def change(direction: Array) -> Array:
-            moved: Array = (1 - self.rate) * direction
-            run(formulas.add_one_point)(moved, run(formulas.prefix_marginals)(direction), suffixes, weight)
-            run(formulas.add_one_point)(moved, prefixes, run(formulas.suffix_marginals)(direction), weight)
-            return moved
+            moved, moved_prefixes, moved_suffixes = start(direction)
+            add(moved, moved_prefixes, suffixes, weight)
+            add(moved, prefixes, moved_suffixes, weight)
+            return moved  # type: ignore[no-any-return]
 
-        children = (1 - self.rate) * parents
-        run(formulas.add_one_point)(children, prefixes, suffixes, weight)
+        children, prefixes, suffixes = start(parents)
+        add(children, prefixes, suffixes, weight)
         return Children(children, change)
 
 
@@ -131,16 +140,13 @@ class MomentKernel(PositiveKernel):
     """Any law of masks on long strings in float64, in O(3^ℓ) wherever that resolves every entry."""
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
-        def resolved(child: Array, noise: Array) -> bool:
-            if not np.isfinite(noise[0]):
-                return False
+        def swamped(child: Array, noise: Array) -> bool:
             return bool((self.rate * mutate(noise) <= mutate(self._with_copies(child, parents))).all())
 
         is_uniform = isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
-        crossed = CheckedChildren(parents, self.crossing_law, is_uniform, resolved)
+        child, change = CheckedCrossover(self.length, is_uniform).square(parents, self.crossing_law, swamped)
         return Children(
-            self._with_copies(crossed.child, parents),
-            lambda direction: self._with_copies(crossed.change(direction), direction),
+            self._with_copies(child, parents), lambda direction: self._with_copies(change(direction), direction)
         )
 
 

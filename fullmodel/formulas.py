@@ -1,58 +1,29 @@
-"""Loops over the 2^ℓ strings, for any kind of number. Given frequencies, none of them subtracts."""
+"""Loops over the 2^ℓ strings, for any kind of number. Given frequencies, none of them subtracts.
 
-from fullmodel.contraction import contract_narrow
+Large arrays are allocated outside the loops, because NumPy's come on huge pages and Numba's do not.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fullmodel.transforms import rotate_through
+from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.compilation import formula
-from gacore.scalars import Array, zeros
+from gacore.scalars import Array, Number, zeros
 from gacore.selection.selector import select
 
 
 @formula
-def per_locus(matrices: Array, values: Array) -> Array:
-    """Apply the 2 × 2 matrix `matrices[i]` at each locus i of the last index, which becomes the first.
-
-    So a vector is multiplied by the matrices' Kronecker product K, and a flattened matrix A becomes K Aᵀ.
-    Each pass takes the last loci and puts them first, which keeps every loop long and contiguous.
-    """
-    source, target = values, zeros(len(values), values[0])
-    spare = target if len(matrices) <= 2 else zeros(len(values), values[0])
-    locus = len(matrices) - 1
-    while locus >= 0:
-        if locus == 0:
-            _one_locus(matrices[0], source, target)
-        else:
-            _two_loci(matrices[locus - 1], matrices[locus], source, target)
-        source, target, spare = target, spare, target
-        locus -= 2
-    return source
-
-
-@formula(reorder=True, inline=True)
-def _one_locus(m: Array, source: Array, target: Array) -> None:
-    half = len(source) // 2
-    m00, m01, m10, m11, high = m[0, 0], m[0, 1], m[1, 0], m[1, 1], target[half:]
-    for i in range(half):
-        a, b = source[2 * i], source[2 * i + 1]
-        target[i], high[i] = m00 * a + m01 * b, m10 * a + m11 * b
-
-
-@formula(reorder=True, inline=True)
-def _two_loci(m: Array, k: Array, source: Array, target: Array) -> None:
-    quarter = len(source) // 4
-    m00, m01, m10, m11 = m[0, 0], m[0, 1], m[1, 0], m[1, 1]
-    k00, k01, k10, k11 = k[0, 0], k[0, 1], k[1, 0], k[1, 1]
-    second, third, fourth = target[quarter:], target[2 * quarter :], target[3 * quarter :]
-    for i in range(quarter):
-        a, b, c, d = source[4 * i], source[4 * i + 1], source[4 * i + 2], source[4 * i + 3]
-        a, b, c, d = k00 * a + k01 * b, k10 * a + k11 * b, k00 * c + k01 * d, k10 * c + k11 * d
-        target[i], second[i] = m00 * a + m01 * c, m00 * b + m01 * d
-        third[i], fourth[i] = m10 * a + m11 * c, m10 * b + m11 * d
+def end_marginals(p: Array, prefixes: Array, suffixes: Array) -> None:
+    """Fill in the distributions of the first k loci and of the last k, for k < ℓ, at entries 2^k … 2^(k+1) − 1."""
+    _prefixes(p, prefixes)
+    _suffixes(p, suffixes)
 
 
 @formula
-def prefix_marginals(p: Array) -> Array:
-    """Entries 2^k … 2^(k+1) − 1 hold the distribution of the first k loci, for k < ℓ."""
-    heap = zeros(len(p), p[0])
-    size, finer = len(p) // 2, p
+def _prefixes(finer: Array, heap: Array) -> Array:
+    size = len(finer) // 2
     while size:
         coarser = heap[size:]
         for i in range(size):
@@ -62,10 +33,8 @@ def prefix_marginals(p: Array) -> Array:
 
 
 @formula
-def suffix_marginals(p: Array) -> Array:
-    """Entries 2^k … 2^(k+1) − 1 hold the distribution of the last k loci, for k < ℓ."""
-    heap = zeros(len(p), p[0])
-    size, finer = len(p) // 2, p
+def _suffixes(finer: Array, heap: Array) -> Array:
+    size = len(finer) // 2
     while size:
         coarser, high = heap[size:], finer[size:]
         for i in range(size):
@@ -74,13 +43,21 @@ def suffix_marginals(p: Array) -> Array:
     return heap
 
 
-def allele_sums(p: Array) -> Array:
-    """[i, a] is the total of `p` over strings with allele a at locus i. Each is summed on its own."""
-    sums = zeros((len(p).bit_length() - 1, 2), p[0])
-    for row in sums:
-        halves = p.reshape(2, -1)
-        row[:], p = halves.sum(axis=1), halves[0] + halves[1]
+def allele_sums(p: Array, arithmetic: Arithmetic = FLOAT64) -> Array:
+    """[i, a] is the total of `p` over strings with allele a at locus i. Each is summed on its own, in pairs."""
+    sums = arithmetic.zeros((len(p).bit_length() - 1, 2))
+    arithmetic.run(_allele_sums)(p, np.empty_like(p), np.empty_like(p), sums)
     return sums
+
+
+@formula
+def _allele_sums(p: Array, suffixes: Array, prefixes: Array, sums: Array) -> None:
+    _suffixes(p, suffixes)
+    for locus in range(len(sums)):
+        size = len(p) >> locus
+        rest = suffixes[size : 2 * size] if locus else p
+        first = _prefixes(rest, prefixes)[2:] if size > 2 else rest
+        sums[locus, 0], sums[locus, 1] = first[0], first[1]
 
 
 @formula
@@ -111,32 +88,58 @@ def independent_loci_change(weights: Array, changes: Array) -> Array:
 
 
 @formula(reorder=True)
-def add_one_point(child: Array, prefixes: Array, suffixes: Array, weight: object) -> None:
+def add_one_point(child: Array, prefixes: Array, suffixes: Array, weight: Number) -> None:
     """Add weight × Σ over cuts of (distribution left of the cut) ⊗ (distribution right of it)."""
-    block = min(len(child), 2048)  # stays in the first cache through all the cuts
-    for first in range(0, len(child), block):
+    size, block = len(child), min(len(child), 1024)  # a block stays in the fastest cache through all the cuts
+    for first in range(0, size, block):
         to, right = child[first:], 2
-        while right < len(child):
-            left = prefixes[(len(child) + first) // right :]
-            tail, run = suffixes[right + first % right :], min(right, block)
+        while right < size:
+            left, tail = prefixes[(size + first) // right :], suffixes[right + first % right :]
+            # Short rows get a constant length, so that the compiler unrolls them.
             if right == 2:
-                _add_outer(to, left, tail, weight, block // 2, 2)
+                _add_rows(to, left, tail, weight, block, 2)
             elif right == 4:
-                _add_outer(to, left, tail, weight, block // 4, 4)
+                _add_rows(to, left, tail, weight, block, 4)
             elif right == 8:
-                _add_outer(to, left, tail, weight, block // 8, 8)
+                _add_rows(to, left, tail, weight, block, 8)
             else:
-                _add_outer(to, left, tail, weight, block // run, run)
+                _add_rows(to, left, tail, weight, block, min(right, block))
             right *= 2
 
 
 @formula(reorder=True, inline=True)
-def _add_outer(to: Array, left: Array, right: Array, weight: object, rows: int, columns: int) -> None:
-    """Inlined, so that the compiler unrolls short rows of constant length."""
-    for i in range(rows):
+def _add_rows(to: Array, left: Array, right: Array, weight: Number, size: int, columns: int) -> None:
+    for i in range(size // columns):
         factor, row = weight * left[i], to[i * columns :]
         for j in range(columns):
             row[j] += factor * right[j]
+
+
+@formula
+def _marginals(p: Array) -> Array:
+    """[m, x] is the total of `p` over the strings that equal x outside the mask m."""
+    table = zeros((len(p), len(p)), p[0])
+    for x in range(len(p)):
+        table[0, x] = p[x]
+    for mask in range(1, len(p)):
+        bit = mask & -mask
+        finer = table[mask ^ bit]
+        for x in range(len(p)):
+            table[mask, x] = finer[x] + finer[x ^ bit]
+    return table
+
+
+@formula
+def cross_by_marginals(a: Array, b: Array, law: Array) -> Array:
+    """The children when `a` gives the loci of a mask and `b` the others, in 4^ℓ time and memory."""
+    first, child = _marginals(a), zeros(len(a), a[0])
+    second = first if a is b else _marginals(b)
+    for mask in range(len(a)):
+        weight, given, rest = law[mask], first[len(a) - 1 - mask], second[mask]
+        if not weight == 0:  # noqa: SIM201 (a ball may be neither == nor != 0)
+            for x in range(len(a)):
+                child[x] += weight * given[x] * rest[x]
+    return child
 
 
 @formula
@@ -145,12 +148,7 @@ def crossover_derivative(p: Array, law: Array) -> Array:
 
     It is 2 Σ law[m] × (the share of p that equals x outside m), over masks m on which y equals x.
     """
-    size = len(p)
-    table = zeros((size, size), p[0])
-    for v in range(size):
-        for x in range(size):
-            table[v, x] = p[x ^ v]
-    _sum_over_subsets(table)
+    size, table = len(p), _marginals(p)
     for mask in range(size):
         weight = 2 * law[mask]
         for x in range(size):
@@ -176,10 +174,11 @@ def _sum_over_subsets(table: Array) -> None:
 
 
 @formula
-def run_generations(selection: tuple, rows: Array, law: Array, flips: Array, states: Array) -> None:  # type: ignore[type-arg]
+def run_generations(selection: Any, law: Array, flips: Array, states: Array) -> None:
     """Fill each row of `states` from the one before, for short strings. The law includes not crossing at all."""
     for generation in range(1, len(states)):
         selected, _ = select(*selection, states[generation - 1])  # type: ignore[call-arg]
-        child = per_locus(flips, contract_narrow(rows, selected, selected, law))
+        crossed = cross_by_marginals(selected, selected, law)
+        child = rotate_through(flips, crossed, selected, crossed)
         for i in range(len(child)):
             states[generation, i] = child[i]

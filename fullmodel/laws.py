@@ -1,6 +1,6 @@
 """Crossover and mutation as probability laws on masks: one entry for each of the 2^ℓ masks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from math import comb
 
@@ -9,14 +9,25 @@ import numpy as np
 from fullmodel.formulas import independent_loci
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover, CutCrossover, GeneticMap, MaskCrossover, UniformCrossover
+from gacore.errors import InputError
+from gacore.mutation import BitFlip, MaskMutation, Mutation
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import unitations
 
 MASK_CROSSOVERS = (UniformCrossover, CutCrossover, GeneticMap, MaskCrossover)
 
 
+def require_masks(crossover: Crossover) -> None:
+    if not isinstance(crossover, MASK_CROSSOVERS):
+        raise InputError(
+            f"this needs a crossover of two parents by a mask, which {type(crossover).__name__} is not; "
+            "use UniformCrossover, for example"
+        )
+
+
 def crossover_law(crossover: Crossover, length: int, arithmetic: Arithmetic) -> Array:
     """The law of masks when crossover happens, evened out so that a mask is as likely as its complement."""
+    require_masks(crossover)
     masks = np.arange(1 << length, dtype=np.uint32)
     switches = (masks ^ (masks >> 1)) & ((1 << (length - 1)) - 1)
     if isinstance(crossover, UniformCrossover):
@@ -55,11 +66,24 @@ def listed_law(probabilities: Mapping[str, Number], length: int, arithmetic: Ari
     return law
 
 
-def chances(probabilities: list[Number] | tuple[Number, ...], arithmetic: Arithmetic) -> Array:
-    """A row of (1 − probability, probability) for each."""
-    given = arithmetic.array(probabilities)
-    return np.array([1 - given, given]).T.copy()
+def mutation_law(mutation: Mutation, length: int, arithmetic: Arithmetic) -> Array:
+    if isinstance(mutation, MaskMutation):
+        return listed_law(mutation.probabilities, length, arithmetic)
+    return _independent(flip_rates(mutation, length), arithmetic)
 
 
-def _independent(probabilities: list[Number], arithmetic: Arithmetic) -> Array:
-    return arithmetic.run(independent_loci)(chances(probabilities, arithmetic))
+def flip_rates(mutation: Mutation, length: int) -> Sequence[Number]:
+    """Each locus's rate, for mutation that does not look at the alleles."""
+    assert isinstance(mutation, BitFlip)
+    up, down = mutation.locus_rates(length)
+    if up != down:
+        raise InputError(
+            f"this needs mutation that treats 0 and 1 alike, but rate is {mutation.rate} and back_rate is "
+            f"{mutation.back_rate}; leave back_rate out"
+        )
+    return up
+
+
+def _independent(probabilities: Sequence[Number], arithmetic: Arithmetic) -> Array:
+    ones = arithmetic.array(probabilities)
+    return arithmetic.run(independent_loci)(np.column_stack([1 - ones, ones]))

@@ -1,18 +1,19 @@
 """Vose's infinite-population model on all 2^ℓ strings."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from fullmodel import seeds, symmetries
-from fullmodel.contraction import LONGEST_NARROW, POSITIVE
-from fullmodel.crossover import Children, Copying, kernel_type
+from fullmodel.contraction import LONGEST_NARROW
+from fullmodel.crossover import Copying, kernel_type
 from fullmodel.formulas import run_generations
 from fullmodel.laws import MASK_CROSSOVERS
 from fullmodel.limits import require_dense, size_refusal
 from fullmodel.mutation import KERNELS, BitFlipKernel, MutationKernel
+from fullmodel.selection import select
 from gacore.arithmetic import Arithmetic, as_arithmetic
 from gacore.compilation import compiled
 from gacore.crossover import GenePool
@@ -71,7 +72,7 @@ class FullModel(Engine):
         self._fitness_symmetries = previous._fitness_symmetries if previous is not None and kept else None
 
     def uniform(self) -> Array:
-        return self.arithmetic.zeros(self.space.size) + self.arithmetic.number(exact(1) / self.space.size)
+        return np.full(self.space.size, self.arithmetic.number(exact(1) / self.space.size))
 
     def vertex(self, which: int | str) -> Array:
         if isinstance(which, str):
@@ -83,13 +84,9 @@ class FullModel(Engine):
     def labels(self) -> list[str]:
         return [format(index, f"0{self.length}b") for index in range(self.space.size)]
 
-    def _children(self, selected: Array) -> Children:
-        if self.arithmetic.is_float and self.length > LONGEST_NARROW:
-            selected /= selected.sum()  # selection's running sums drift over many strings, and NumPy's do not
-        return self._crossover.apply(selected, self._mutation.apply)
-
     def advance(self, state: Array) -> Array:
-        return self._mutation.apply(self._children(self.selector.select(state)[0]).population)
+        mutate = self._mutation.apply
+        return mutate(self._crossover.apply(select(self.selector, state).population, mutate).population)
 
     def trajectory(self, start: Array, generations: int) -> Array:
         is_short = self.arithmetic.is_float and 1 < self.length <= LONGEST_NARROW and not self.selector.is_custom
@@ -97,7 +94,7 @@ class FullModel(Engine):
             return super().trajectory(start, generations)
         states = np.zeros((generations + 1, len(start)))
         states[0] = start
-        operators = (*self.selector.rule, self.selector.level_of), POSITIVE.rows, self._crossover.law
+        operators = (*self.selector.rule, self.selector.level_of), self._crossover.law
         for first in range(0, generations, _GENERATIONS_BETWEEN_INTERRUPTS):
             batch = states[first : first + _GENERATIONS_BETWEEN_INTERRUPTS + 1]
             compiled(run_generations)(*operators, self._mutation.matrices, batch)
@@ -106,20 +103,21 @@ class FullModel(Engine):
         return states
 
     def linearise(self, state: Array) -> Linearisation:
-        selected, _ = self.selector.select(state)
-        children = self._children(selected)
+        parents, mutate = select(self.selector, state), self._mutation.apply
+        children = self._crossover.apply(parents.population, mutate)
+        matrices: list[Array] = []
+
+        def dense() -> Array:
+            if not matrices:
+                self._require_dense()
+                rows = self._crossover.derivative_rows(parents.population)
+                matrices.append(parents.followed_by(self._mutation.apply_to_rows(rows)))
+            return matrices[0]
 
         def apply(direction: Array) -> Array:
-            return self._mutation.apply(children.change(self.selector.push(state, direction[None])[0]))
+            return mutate(children.change(parents.change(direction)))
 
-        @cache
-        def dense() -> Array:
-            self._require_dense()
-            variation = self._mutation.apply_to_rows(self._crossover.derivative_rows(selected))
-            return self.arithmetic.matmul(variation, self.selector.jacobian(state))
-
-        image = self._mutation.apply(children.population)
-        return Linearisation(image, apply, dense, self.length <= _LONGEST_PREFERRING_DENSE)
+        return Linearisation(mutate(children.population), apply, dense, self.length <= _LONGEST_PREFERRING_DENSE)
 
     def jacobian(self, state: Any) -> Array:
         self._require_dense()

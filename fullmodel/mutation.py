@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fullmodel.formulas import allele_sums, per_locus
+from fullmodel.formulas import allele_sums
 from fullmodel.laws import listed_law
+from fullmodel.transforms import per_locus
 from gacore.arithmetic import Arithmetic
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
@@ -22,7 +23,7 @@ class BitFlipKernel:
         self.matrices = np.array([1 - up, down, up, 1 - down]).T.reshape(length, 2, 2).copy()
 
     def apply(self, population: Array) -> Array:
-        return self.arithmetic.run(per_locus)(self.matrices, population)
+        return per_locus(self.matrices, population, self.arithmetic)
 
     def apply_to_rows(self, rows: Array) -> Array:
         """The matrix whose column j is row j, mutated."""
@@ -39,7 +40,7 @@ class MaskMutationKernel:
     """A sum over the masks that can occur. In float64, those that differ only at the last loci share a product."""
 
     def __init__(self, mutation: MaskMutation, length: int, arithmetic: Arithmetic) -> None:
-        self.arithmetic, self.length = arithmetic, length
+        self.arithmetic = arithmetic
         self.law = listed_law(mutation.probabilities, length, arithmetic)
         self._block = min(_BLOCK, 1 << length) if arithmetic.is_float else 1
         self._heads = sorted({int(mask, 2) // self._block for mask in mutation.probabilities})
@@ -58,7 +59,7 @@ class MaskMutationKernel:
 
     @cached_property
     def flip_rates(self) -> Array:
-        return allele_sums(self.law)[:, 1]
+        return allele_sums(self.law, self.arithmetic)[:, 1]
 
 
 MutationKernel = BitFlipKernel | MaskMutationKernel

@@ -43,7 +43,8 @@ def random_population(flip_rates: Array, rng: np.random.Generator) -> Array:
     """Independent loci, a mixture of a few clouds, or a Dirichlet draw, each with some chance."""
     length, kind = len(flip_rates), rng.random()
     if kind < 0.4:
-        p = linkage_equilibrium(np.clip(rng.beta(*[rng.choice([0.3, 1.0])] * 2, length), 1e-6, 1 - 1e-6))
+        shape = rng.choice([0.3, 1.0])
+        p = linkage_equilibrium(np.clip(rng.beta(shape, shape, length), 1e-6, 1 - 1e-6))
     elif kind < 0.8:
         spread = np.clip(flip_rates * 10 ** rng.uniform(0, 1), 1e-6, 0.3)
         clouds = (linkage_equilibrium(np.abs(rng.integers(2, size=length) - spread)) for _ in range(rng.integers(1, 5)))

@@ -179,10 +179,10 @@ class Terms:
         if len(groups) == 1 and len(distinct) > _ROWS_AT_ONCE:  # one term keeps its ties anyway
             return self
         offset, meant = _rational(self.offset), {value: _rational(value) for value in distinct}
-        bound = abs(offset) + sum(max(abs(meant[value]) for value in set(group)) for group in groups)
+        bound: Fraction = abs(offset) + sum(max(abs(meant[value]) for value in set(group)) for group in groups)
         common = lcm(*{value.denominator for value in meant.values()})
         scale = Fraction(lcm(common, offset.denominator))
-        if max(bound, 1) * scale * exact(self.denominator) > _WHOLE:
+        if max(bound, Fraction(1)) * scale * exact(self.denominator) > _WHOLE:
             # Multiples of one number, such as 8π and 16π, must stay multiples of one number.
             unit = Fraction(gcd(*(int(value * common) for value in meant.values())), common)
             unit = unit if bound < unit * _WHOLE / 2 else Fraction(1)

@@ -1,0 +1,151 @@
+"""How quickly fitness is forgotten along a random walk (Mitchell, Forrest & Holland 1991, section 5)."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import inf, lcm, log, sqrt
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fullmodel.laws import require_masks
+from gacore.crossover import Crossover
+from gacore.errors import InputError
+from gacore.landscapes.base import Landscape
+from gacore.mutation import BitFlip, Mutation
+from gacore.scalars import Array, Number
+from gacore.validation import COUNT, NATURAL, Bounds
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+from gadyn.strings import moves
+from gadyn.strings.tables import require_landscape, walsh_coefficients
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_EXACT = 20
+_WALKS, _BITS_AT_ONCE = 20_000, 1 << 22
+_FEWEST_TELLING_WALKS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CorrelationLength(Result):
+    """`length` = −1 / ln |ρ(1)| steps, where ρ(s) correlates the fitness of strings s steps apart.
+
+    `walks` is 0 where the result is exact, and the standard errors are then 0 too.
+    """
+
+    landscape: Landscape
+    operator: moves.Operator
+    length: float
+    standard_error: float
+    walks: int
+    seed: int | None
+    autocorrelation: Array = along("lag")
+    autocorrelation_errors: Array = along("lag")
+
+    @property
+    def correlation(self) -> float:
+        """ρ(1), between a parent and its child."""
+        return float(self.autocorrelation[1])
+
+    def headline(self) -> str:
+        how = f"± {self.standard_error:.2g} steps ({self.walks:,} walks)" if self.walks else "steps (exact)"
+        return f"Correlation length under {self.operator or 'single bit flips'}: {self.length:.6g} {how}"
+
+    def columns(self) -> Columns:
+        lags = np.arange(len(self.autocorrelation))
+        return {"lag": lags, "autocorrelation": self.autocorrelation, "standard_error": self.autocorrelation_errors}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from gadyn.strings.measure_figures import plot_autocorrelation
+
+        return plot_autocorrelation(self, ax)
+
+
+def correlation_length(
+    landscape: Landscape, operator: Any = None, *, lags: int = 20, walks: int | None = None, seed: int = 0
+) -> CorrelationLength:
+    """The correlation length of fitness along walks from random strings.
+
+    A step flips one random bit, or applies `operator`: a mutation (or its rate), or a crossover with a random mate.
+    The result is exact up to length 20, and at any length for a unitation landscape under an operator that treats
+    all loci alike. Otherwise, or if `walks` is given, it is estimated from that many walks, by default 20,000.
+    """
+    length, lags = require_landscape(landscape).length, COUNT.check("lags", lags)
+    if operator is not None:
+        operator = operator if isinstance(operator, Mutation | Crossover) else BitFlip(operator)
+        operator.check_length(length)
+    if isinstance(operator, Crossover):
+        require_masks(operator)
+    spectrum = _spectrum(landscape, operator) if walks is None else None
+    if spectrum is None:
+        walks = Bounds(100, integer=True).check("walks", _WALKS if walks is None else walks)
+        seed = NATURAL.check("seed", seed)
+        rho, errors = _estimates(_fitness_along_walks(landscape, operator, lags, walks, seed))
+    else:
+        shares, persistence = spectrum
+        rho, errors = np.array([shares @ persistence**lag for lag in range(lags + 1)]), np.zeros(lags + 1)
+    size = abs(float(rho[1]))
+    steps = 0.0 if size < 1e-15 else inf if size > 1 - 1e-15 else -1 / log(size)
+    error = float(errors[1]) * steps**2 / size if 0 < steps < inf else 0.0
+    return CorrelationLength(landscape, operator, steps, error, walks or 0, seed if walks else None, rho, errors)
+
+
+def _spectrum(landscape: Landscape, operator: moves.Operator) -> tuple[Array, Array] | None:
+    """The shares of the variance in fitness that have each persistence, where they can be had exactly."""
+    by_order, values = moves.persistence_by_order(operator, landscape.length), landscape.unitation_values()
+    if by_order is not None and values is not None and not landscape.terms().is_symbolic:
+        variances, persistence = _variance_by_order(values), by_order
+    elif landscape.length <= LONGEST_EXACT:
+        variances = walsh_coefficients(landscape).coefficients ** 2
+        persistence = moves.persistence(operator, landscape.length)
+    else:
+        return None
+    if not variances[1:].any():
+        raise InputError(f"every string has the same fitness in {type(landscape).__name__}, so nothing correlates")
+    return (variances[1:] / variances[1:].sum()).astype(float), persistence[1:]
+
+
+def _variance_by_order(values: tuple[Number, ...]) -> Array:
+    """C(ℓ, k) w_k² in whole numbers up to a common factor, where w_k is the Walsh coefficient of any k loci."""
+    rational = [value if isinstance(value, Fraction) else Fraction(float(value)) for value in values]
+    length, common = len(values) - 1, lcm(*(value.denominator for value in rational))
+    differences = np.array([int(value * common) for value in rational], dtype=object)
+    binomials = [np.array([1], dtype=object)]
+    for _ in range(length):
+        binomials.append(np.append(binomials[-1], 0) + np.append(0, binomials[-1]))
+    variances = np.empty(length + 1, dtype=object)
+    for order in range(length + 1):  # differences over `order` loci, summed over the others
+        variances[order] = binomials[length][order] * (differences @ binomials[length - order]) ** 2
+        differences = np.diff(differences)
+    return variances
+
+
+def _fitness_along_walks(landscape: Landscape, operator: moves.Operator, lags: int, walks: int, seed: int) -> Array:
+    rng, terms, fitness = np.random.default_rng(seed), landscape.terms(), np.empty((lags + 1, walks))
+    batch = max(1, _BITS_AT_ONCE // landscape.length)
+    for first in range(0, walks, batch):
+        strings = moves.random_strings(rng, min(batch, walks - first), landscape.length)
+        for row in fitness:
+            row[first : first + batch] = terms.evaluate(strings)
+            strings = moves.moved(strings, operator, rng)
+    return fitness
+
+
+def _estimates(fitness: Array) -> tuple[Array, Array]:
+    """ρ(s) = 1 − (mean squared change over s steps) / (2 variance). Walks are independent, which gives the errors."""
+    fitness = fitness - fitness[0, 0]
+    squares = (fitness - fitness.mean()) ** 2
+    spread = squares.mean(axis=0)
+    if spread.sum() ** 2 <= _FEWEST_TELLING_WALKS * (spread**2).sum():
+        raise InputError(
+            f"fitness varies on too few of the {len(spread):,} walks to estimate a correlation; pass more walks, "
+            "or measure a shorter landscape of the same kind, for which the result is exact"
+        )
+    rho, errors = np.ones(len(fitness)), np.zeros(len(fitness))
+    for lag in range(1, len(fitness)):
+        change = ((fitness[lag:] - fitness[:-lag]) ** 2).mean(axis=0) / 2
+        spread = (squares[lag:] + squares[:-lag]).mean(axis=0) / 2
+        loss = change.mean() / spread.mean()
+        rho[lag], errors[lag] = 1 - loss, (change - loss * spread).std(ddof=1) / (spread.mean() * sqrt(len(spread)))
+    return rho, errors

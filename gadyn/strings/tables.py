@@ -1,0 +1,138 @@
+"""Measures of a landscape that is small enough to list: Walsh coefficients and local optima."""
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fullmodel.transforms import walsh_sums
+from gacore.arithmetic import EXACT, FLOAT64
+from gacore.errors import InputError, LimitError
+from gacore.landscapes.base import Landscape
+from gacore.landscapes.neighbours import local_optimum_flags
+from gacore.scalars import Array, Number
+from gacore.strings import as_bits, as_text, index_bits, unitations
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_LISTED = 24
+_SHOWN = 12
+
+
+def require_landscape(landscape: Any) -> Landscape:
+    if not isinstance(landscape, Landscape):
+        raise InputError(f"this takes a landscape, such as RoyalRoad() or ga.landscape, not {landscape!r}")
+    return landscape
+
+
+def _table(landscape: Any, what: str, exact: bool = False) -> Array:
+    if require_landscape(landscape).length > LONGEST_LISTED:
+        raise LimitError(
+            f"{what} need all 2^{landscape.length} strings, and the limit is length {LONGEST_LISTED}; "
+            "correlation_length and adaptive_walks take any length"
+        )
+    table: Array = landscape.table(exact)
+    return table
+
+
+def _texts(indices: Array, length: int) -> list[str]:
+    return [format(index, f"0{length}b") for index in indices.tolist()]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WalshCoefficients(Result):
+    """f(x) = Σ_s coefficients[s] (−1)^(x·s), where s marks a set of loci as a string's index does.
+
+    `result["0110"]` is the coefficient of loci 1 and 2, and coefficient 0 is the mean fitness.
+    """
+
+    landscape: Landscape
+    coefficients: Array = along("mask")
+
+    def __getitem__(self, mask: int | str) -> Number:
+        return self.coefficients[int(as_text(as_bits(mask, self._length)), 2) if isinstance(mask, str) else mask]
+
+    @property
+    def _length(self) -> int:
+        return self.landscape.length
+
+    @property
+    def variance_by_order(self) -> Array:
+        """Entry k is the variance in fitness that interactions of k loci explain. Entry 0 is 0."""
+        variance = np.zeros_like(self.coefficients[: self._length + 1])
+        np.add.at(variance, unitations(self._length)[1:], self.coefficients[1:] ** 2)
+        return variance
+
+    def headline(self) -> str:
+        return f"Walsh coefficients of {type(self.landscape).__name__} on {self._length} loci, the largest shown"
+
+    def columns(self) -> Columns:
+        return self._rows(np.arange(len(self.coefficients)))
+
+    def shown_columns(self) -> Columns:
+        if self.landscape.terms().is_symbolic:
+            return self.columns()
+        return self._rows(np.argsort(-np.abs(self.coefficients), kind="stable")[:_SHOWN])
+
+    def _rows(self, masks: Array) -> Columns:
+        names = self.landscape.locus_names
+        return {
+            "mask": _texts(masks, self._length),
+            "loci": [" × ".join(compress(names, bits)) for bits in index_bits(masks, self._length).tolist()],
+            "order": np.bitwise_count(masks).astype(int),
+            "coefficient": self.coefficients[masks],
+        }
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The share of the variance at each order."""
+        from gadyn.strings.measure_figures import plot_walsh_spectrum
+
+        return plot_walsh_spectrum(self, ax)
+
+
+def walsh_coefficients(landscape: Landscape, exact: bool = False) -> WalshCoefficients:
+    """The landscape in the Walsh basis, in O(ℓ 2^ℓ). With `exact`, the coefficients are fractions or symbols."""
+    table = _table(landscape, "Walsh coefficients", exact)
+    return WalshCoefficients(landscape, walsh_sums(table, EXACT if exact else FLOAT64) / len(table))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocalOptima(Result):
+    """Strings with no fitter neighbour one bit away, by falling fitness. A `strict` one has no equal neighbour."""
+
+    landscape: Landscape
+    indices: Array = along("optimum")
+    fitness: Array = along("optimum")
+    strict: Array = along("optimum")
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def strings(self) -> list[str]:
+        return _texts(self.indices, self.landscape.length)
+
+    def headline(self) -> str:
+        return f"Local optima of {type(self.landscape).__name__}: {len(self):,}, with {self.strict.sum():,} strict"
+
+    def columns(self) -> Columns:
+        return {"string": self.strings, "fitness": self.fitness, "strict": self.strict}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each optimum's fitness against its distance from the best."""
+        from gadyn.strings.measure_figures import plot_local_optima
+
+        return plot_local_optima(self, ax)
+
+
+def local_optima(landscape: Landscape, strict: bool = False) -> LocalOptima:
+    """Every string at which a hill climber stops, or with `strict` only those that are not on a plateau."""
+    table = _table(landscape, "local optima")
+    is_optimum, is_strict = local_optimum_flags(table)
+    found = np.flatnonzero(is_strict if strict else is_optimum)
+    found = found[np.argsort(-table[found], kind="stable")]
+    return LocalOptima(landscape, found, table[found], is_strict[found])
