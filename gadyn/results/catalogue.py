@@ -95,7 +95,7 @@ class Catalogue:
         return entry
 
     def _restore(self, entry: dict[str, Any]) -> Any:
-        known = {key: entry[key] for key in ("length", "observable") if key in entry}
+        known: dict[str, Any] = {key: entry[key] for key in ("length", "observable") if key in entry}
         if "space" in entry:
             (shape, size), (arithmetic, settings) = entry["space"], entry["arithmetic"]
             known["space"] = Simplex(size) if shape == "simplex" else Euclidean(size)

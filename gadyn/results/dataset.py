@@ -81,6 +81,11 @@ def _inner_places(places: list[Place], shapes: Sequence[Sequence[int]]) -> list[
     return [place + inner for place, shape in zip(places, shapes, strict=True) for inner in np.ndindex(*shape)]
 
 
+def _corner(place: Place, shape: Sequence[int]) -> tuple[Any, ...]:
+    """The index of an array of this shape within its padded cell."""
+    return (*place, *map(slice, shape))
+
+
 def _kind(value: Any) -> tuple[Any, ...]:
     """How a value is stored. Values of one kind share a variable."""
     if value is None:
@@ -186,7 +191,7 @@ class _Writer:
         else:
             data = _blank(shape, blocks)
             for place, cell in zip(grid.places, cells, strict=True):
-                data[(*place, *map(slice, np.shape(cell)))] = cell
+                data[_corner(place, np.shape(cell))] = cell
         name = re.sub(r"\W", "_", grid.name)
         name = _unused(name, {*self.variables, *(() if grid.dims == (name,) else self.sizes)})
         self.variables[name] = grid.dims, data
@@ -221,7 +226,7 @@ class _Reader:
                 return [restore_number(*data) for data in layout["data"]]
             case "array":
                 data, blocks = self._data(layout), zip(places, layout["shapes"], strict=True)
-                return [np.array(data[(*place, *map(slice, shape))], layout["dtype"]) for place, shape in blocks]
+                return [np.array(data[_corner(place, shape)], layout["dtype"]) for place, shape in blocks]
             case "objects":
                 rows = zip(self._items(layout, "items", places), layout["shapes"], strict=True)
                 return [np.fromiter(row, object, len(row)).reshape(shape) for row, shape in rows]

@@ -38,9 +38,9 @@ def cell_text(value: Any) -> str:
     return text if len(text) <= _WIDEST_CELL else f"{text[:20]}{_GAP}{text[-20:]} ({len(text):,} characters)"
 
 
-def plain_table(headline: str, columns: Columns) -> str:
+def plain_table(headline: str, columns: Columns, every_row: bool = False) -> str:
     """The headline over aligned columns."""
-    cells, note = _excerpt(columns)
+    cells, note = _excerpt(columns, every_row)
     widths = [max(map(len, column)) for column in cells]
     rows = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*cells, strict=True)]
     return "\n\n".join(filter(None, (headline, "\n".join(rows), note)))
@@ -58,13 +58,14 @@ def html_table(headline: str, columns: Columns) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{above}{table}{below}</div>'
 
 
-def _excerpt(columns: Columns) -> tuple[list[list[str]], str]:
+def _excerpt(columns: Columns, every_row: bool = False) -> tuple[list[list[str]], str]:
     """The text of each shown column, its name first, and a note on what was left out."""
     names = list(columns)
     count = len(columns[names[0]]) if names else 0
     if not count:
         return [], ""
-    rows, shown = _ends(count, _MOST_ROWS, _END_ROWS), _ends(len(names), _MOST_COLUMNS, _END_COLUMNS)
+    rows = _ends(count, count if every_row else _MOST_ROWS, _END_ROWS)
+    shown = _ends(len(names), _MOST_COLUMNS, _END_COLUMNS)
     cells = [
         [_GAP] * (len(rows) + 1)
         if j is None
