@@ -1,4 +1,5 @@
 """Finite populations: simulation, hill climbers and the exact Markov chain.
 
-`experiment` and `chain` hold plain records and NumPy code. Every other module loads Numba, so import it late.
+`experiment`, `states`, `packing` and `chain` are plain records and NumPy code. The other modules load Numba, so
+they are imported late: `running` and `climbers` are the ways in.
 """

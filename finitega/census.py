@@ -1,8 +1,4 @@
-"""A population grouped by fitness level, which is how selection sees it.
-
-Parents are stored level by level. A draw then picks a level by lottery and a member uniformly, so its cost does
-not depend on how uneven fitness is.
-"""
+"""A population grouped by fitness level, which is how selection sees it."""
 
 from typing import NamedTuple
 
@@ -11,8 +7,7 @@ import numpy as np
 from finitega.linking import stage
 from finitega.native import float_bits, scale
 from finitega.packing import BLOCK
-from finitega.randomness import PRIZE, TICKET, new_lottery, random_word, set_odds, uniform
-from finitega.watching import count_ones
+from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
 from gacore.landscapes.base import Landscape
 from gacore.scalars import Array
@@ -36,7 +31,6 @@ class Census(NamedTuple):
     members: Array
     shares: Array
     factors: Array
-    lottery: Array
 
 
 def unitation_levels(landscape: Landscape) -> tuple[Array, Array] | None:
@@ -54,9 +48,7 @@ def new_census(size: int, by_class: tuple[Array, Array] | None) -> Census:
     most = min(size, len(slot_levels)) + 1
     tallies, slots, places, present = (np.zeros(n, np.uint32) for n in (len(slot_levels), size, size, (2, most)))
     levels, members, shares, factors = np.zeros((4, most))
-    return Census(
-        class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors, new_lottery(most)
-    )
+    return Census(class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors)
 
 
 @stage
@@ -96,7 +88,9 @@ def _tally_classes(
 
 
 @stage
-def _tally_values(slot_levels: Array, fitness: Array, slots: Array, places: Array, tallies: Array, present: Array) -> int:
+def _tally_values(
+    slot_levels: Array, fitness: Array, slots: Array, places: Array, tallies: Array, present: Array
+) -> int:
     count = 0
     for i in range(len(slots)):
         level = fitness[i] + 0.0  # −0.0 and 0.0 are one level
@@ -138,55 +132,5 @@ def weigh(rule: int, setting: float, entrants: int, levels: Array, shares: Array
         negative, positive = negative | (levels[k] < 0), positive | (levels[k] > 0)
     if rule == CUSTOM or (rule == PROPORTIONAL and (negative or not positive)):
         return False
-    level_factors(rule, setting, entrants, levels, shares, factors)
+    level_factors(rule, setting, entrants, levels, shares, factors[: len(levels)])
     return True
-
-
-@stage
-def line_up(census: Census, count: int, strings: Array, parents: Array, weights: Array) -> None:
-    """Store the strings level by level, and set the lottery: a prize is a level's first place, and its size.
-
-    If `weights` is not empty, it gets each parent's factor.
-    """
-    tallies, places, present, first = census.slot_tallies, census.places, census.present[0], 0
-    for k in range(count):
-        members = int(census.members[k])
-        census.lottery[TICKET * k + PRIZE], tallies[present[k]] = (first << 32) | members, first
-        census.shares[k] *= census.factors[k]
-        for i in range(members if len(weights) else 0):
-            weights[first + i] = census.factors[k]
-        first += members
-    set_odds(census.lottery, census.shares, count)
-    source, target = strings[0], parents[0]
-    for i in range(len(places)):
-        places[i] = place = np.uint32(places[i] + tallies[census.slots[i]])
-        target[place] = source[i]
-    for w in range(1, len(strings)):
-        source, target = strings[w], parents[w]
-        for i in range(len(places)):
-            target[places[i]] = source[i]
-    for k in range(count):
-        tallies[present[k]] = 0
-
-
-@stage
-def sample_universally(census: Census, stream: Array, weights: Array, pool: Array) -> None:
-    """Fill `pool` from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle it."""
-    size, total = len(pool), 0.0
-    for i in range(size):
-        total += weights[census.places[i]]
-    density, offset, covered, taken = size / total, uniform(stream), 0.0, 0
-    for i in range(size):
-        pool[i] = 0
-    for i in range(size):
-        place = census.places[i]
-        if taken < size:  # mark where this string's pointers begin. One that gets none is overwritten
-            pool[taken] = place + 1
-        covered += weights[place]
-        taken = size if covered == total else int(covered * density + offset)
-    chosen = pool[0]
-    for i in range(size):
-        chosen = pool[i] if pool[i] else chosen
-        other = scale(random_word(stream), i + 1)[0]
-        pool[i] = pool[other]
-        pool[other] = chosen - 1

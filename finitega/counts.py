@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega.experiment import Experiment, Records, Start
 from finitega.census import weigh
+from finitega.experiment import Experiment, Records
 from finitega.linking import kernel
 from finitega.packing import pack
 from finitega.randomness import STREAM_SIZE, multinomial, seed_key, seed_stream
+from finitega.states import start_in_states, state_bits
 from finitega.watching import DONE, GENERATION, LEVELS, NEEDS_STEP, PAUSED, RUN, STAGE, Watch, new_watch, observe
 from gacore.compilation import formula
-from gacore.engine import Engine
 from gacore.scalars import Array
-from gacore.strings import index_bits
 
 _UNBORN, _STEPPED = range(2)
 _WORK_BETWEEN_PAUSES = 1e8
@@ -47,15 +46,12 @@ class Counts:
     def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
         assert experiment.model is not None
         self._model = model = experiment.model
-        states, length, selector = model.space.size, model.length, model.selector
-        by_class = states == length + 1
-        bits = np.tri(states, length, -1, dtype=np.uint8) if by_class else index_bits(np.arange(states), length)
-        rows = experiment.mutation_rows
+        states, selector, rows = model.space.size, model.selector, experiment.mutation_rows
         self._chain = _Chain(
             *selector.rule,
             selector.level_of.astype(np.int64),
             np.zeros((0, 0)) if rows is None else rows,
-            pack(bits),
+            pack(state_bits(model)),
             *start_in_states(experiment.start, model),
             seed_key(experiment.seed),
             np.zeros(STREAM_SIZE, dtype=np.uint64),
@@ -73,18 +69,6 @@ class Counts:
         if status == NEEDS_STEP:
             self._chain.law[:] = self._model.advance(self._chain.copies / self._chain.copies.sum())
         return bool(status != DONE)
-
-
-def start_in_states(start: Start, model: Engine) -> tuple[Array, Array]:
-    """The first generation's counts if they are given (else nothing), and its expected population."""
-    length, states, nobody = model.length, model.space.size, np.zeros(0, dtype=np.int64)
-    by_class = states == length + 1
-    if start.bits is None:
-        law = model.uniform() if start.law is None else start.law if by_class else model.lift(start.law)
-        return nobody, np.array(law)
-    where = start.bits @ (np.ones(length, dtype=np.int64) if by_class else 1 << np.arange(length)[::-1])
-    totals = np.bincount(where, start.law if start.copies is None else start.copies, states)
-    return nobody if start.copies is None else totals.astype(np.int64), totals / totals.sum()
 
 
 @formula

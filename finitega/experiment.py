@@ -74,6 +74,7 @@ class Experiment:
             "classes": (rows, length + 1),
             "densities": (rows, self.densities),
             "counts": (rows, 1 << length),
+            "last_counts": (1 << length,),
             "populations": (rows, *population),
             "last_population": population,
         }
@@ -101,12 +102,13 @@ class Records(NamedTuple):
     classes: Array
     last_classes: Array
     counts: Array
+    last_counts: Array
     populations: Array
     last_population: Array
 
     @classmethod
     def empty(cls, experiment: Experiment, runs: int) -> "Records":
-        whole = dict.fromkeys(("classes", "last_classes", "counts"), "int64")
+        whole = dict.fromkeys(("classes", "last_classes", "counts", "last_counts"), "int64")
         whole |= dict.fromkeys(("populations", "last_population"), "uint64")
         return cls(
             **{

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from finitega import masks
-from finitega.census import Census, line_up, new_census, sample_universally, take_census, unitation_levels, weigh
+from finitega.census import Census, new_census, take_census, unitation_levels, weigh
 from finitega.experiment import Experiment, Records, Start
-from finitega.masks import NONE, MaskLaw, draw_masks, prepare
 from finitega.linking import kernel, stage
+from finitega.masks import NONE, MaskLaw, draw_masks, prepare
 from finitega.packing import BLOCK, pack, word_count
+from finitega.parents import Wheel, line_up, new_wheel, sample_universally
 from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
 from finitega.scoring import Program, add_functions, assemble, score
-from finitega.variation import WHOLE_CHILD, Variation, breed, new_variation, pool_alleles
+from finitega.variation import WHOLE_CHILD, Variation, breed, mutate, new_variation, pool_alleles
 from finitega.watching import (
     DONE,
     GENERATION,
@@ -23,10 +24,10 @@ from finitega.watching import (
     RUN,
     STAGE,
     Watch,
-    copy_strings,
     new_watch,
     observe,
 )
+from finitega.words import copy_strings
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.scalars import Array
@@ -55,7 +56,6 @@ class _Population(NamedTuple):
     parents: Array
     fitness: Array
     weights: Array
-    pools: Array
     copies: Array
 
 
@@ -82,19 +82,19 @@ class Individuals:
         )
         variation = new_variation(ga)
         self._census = new_census(size, by_class)
+        wheel = new_wheel(self._census, experiment.universal)
         self._population = _Population(
             np.zeros(STREAM_SIZE, dtype=np.uint64),
             np.zeros((word_count(ga.length), size), dtype=np.uint64),
             np.zeros((word_count(ga.length), size), dtype=np.uint64),
             np.zeros(0 if by_class else size),
-            np.zeros(size if experiment.universal or variation.meaning == WHOLE_CHILD else 0),
-            np.zeros((2 * experiment.universal, size), dtype=np.uint32),
+            np.zeros(size if variation.meaning == WHOLE_CHILD else 0),
             np.zeros(0, dtype=np.int64),
         )
         self.position = np.zeros(4, dtype=np.int64)
         work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8) + entrants * size / 8
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        parts = rules, self._population, self._census, variation, new_watch(experiment), records
+        parts = rules, self._population, self._census, wheel, variation, new_watch(experiment), records
         self._arguments = (*parts, self.position, first, stride)
 
     def advance(self) -> bool:
@@ -113,7 +113,7 @@ def _start(start: Start, length: int) -> tuple[MaskLaw, Array]:
     """The law of the first generation, or else the generation itself."""
     nobody = np.zeros((0, 0), dtype=np.uint64)
     if start.law is not None:
-        return masks.subsets(length, start.law) if start.bits is None else masks.listed(start.bits, start.law), nobody
+        return masks.classes(start.law) if start.bits is None else masks.listed(start.bits, start.law), nobody
     if start.bits is None or start.copies is None:
         return masks.field(np.full(length, 0.5)), nobody
     return masks.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
@@ -124,6 +124,7 @@ def _evolve(
     rules: _Rules,
     population: _Population,
     census: Census,
+    wheel: Wheel,
     variation: Variation,
     watch: Watch,
     records: Records,
@@ -132,7 +133,7 @@ def _evolve(
     stride: int,
 ) -> int:
     """Carry the runs on for at most `stride` generations, or until Python code is needed."""
-    stream, strings, parents, fitness, weights, pools, copies = population
+    stream, strings, parents, fitness, weights, copies = population
     size = strings.shape[1]
     if position[STAGE] == _NEW:
         for law in (rules.start, variation.crossover, variation.flips, variation.back_flips):
@@ -148,9 +149,7 @@ def _evolve(
             position[GENERATION], position[STAGE] = 0, _BORN
         if position[STAGE] == _BORN:
             for start in range(0, len(fitness), BLOCK):
-                score(
-                    rules.program, 0, strings, start, min(start + BLOCK, size), watch.index, fitness[start:]
-                )
+                score(rules.program, 0, strings, start, min(start + BLOCK, size), watch.index, fitness[start:])
             position[STAGE] = _SCORED
             if rules.calls_python:
                 return NEEDS_FITNESS
@@ -165,12 +164,15 @@ def _evolve(
             levels, shares = census.levels[:count], census.shares[:count]
             if not weigh(rules.rule, rules.setting, rules.entrants, levels, shares, census.factors):
                 return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
-        line_up(census, position[LEVELS], strings, parents, weights)
-        for side in range(len(pools)):
-            sample_universally(census, stream, weights, pools[side])
-        if variation.meaning == WHOLE_CHILD:
+        count = position[LEVELS]
+        line_up(census, wheel, count, strings, parents, weights)
+        if len(wheel.pools):
+            sample_universally(census, wheel, count, stream, 1 if rules.brood == 2 and size % 2 == 0 else 2)
+        if len(weights):
             pool_alleles(variation.crossover, parents, weights, variation.byte_sums)
-        breed(variation, stream, rules.brood, census.lottery, position[LEVELS], pools, parents, strings)
+        breed(variation, wheel, count, stream, rules.brood, parents, strings)
+        if variation.flips.kind != NONE:
+            mutate(variation, stream, strings)
         position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
     return PAUSED
 

@@ -10,12 +10,12 @@ from finitega.linking import stage
 from finitega.native import LANES, fill, scale
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import PRIZE, TICKET, below, binomial, draw, new_lottery, set_odds
+from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
-from gacore.compilation import formula
 from gacore.scalars import Array
 from gacore.strings import as_bits
 
-NONE, COINS, FIELD, SUBSET, TABLE = range(5)
+NONE, COINS, FIELD, CLASSES, TABLE = range(5)
 
 _DIGITS = 12
 _HIT_COST = 5.0
@@ -28,14 +28,14 @@ class MaskLaw(NamedTuple):
     """A distribution of masks, with the space that drawing from it takes. Call `prepare` before `draw_masks`.
 
     COINS: every bit is fair, the unused ones too. FIELD: locus j is set with probability `chances[j]`.
-    SUBSET: `fewest + k` distinct loci from `first` on are set, with probability `chances[k]`.
+    CLASSES: u random loci are set, with probability `chances[u]`.
     TABLE: the mask is `table[:, k]` with probability `chances[k]`.
     """
 
     kind: int
     length: int
-    first: int
-    fewest: int
+    cuts: int
+    """Unless 0, a field is mended until just so many loci are set, locus 0 apart."""
     chances: Array
     table: Array
     """For a field, column d holds binary digit d of every locus's chance."""
@@ -43,11 +43,11 @@ class MaskLaw(NamedTuple):
     work: Array
 
 
-def _law(kind: int, length: int, chances: Any = (), table: Any = None, first: int = 0, fewest: int = 0) -> MaskLaw:
+def _law(kind: int, length: int, chances: Any = (), table: Any = None, cuts: int = 0) -> MaskLaw:
     chances = FLOAT64.array(chances)
     table = np.zeros((word_count(length), _DIGITS + 1), dtype=np.uint64) if table is None else table
     work = np.zeros(max(len(chances), 3))
-    return MaskLaw(kind, length, first, fewest, chances.copy(), table, new_lottery(len(chances)), work)
+    return MaskLaw(kind, length, cuts, chances.copy(), table, new_lottery(len(chances)), work)
 
 
 def no_masks(length: int) -> MaskLaw:
@@ -62,8 +62,19 @@ def field(chances: Sequence[Any] | Array) -> MaskLaw:
     return _law(FIELD, len(chances), chances)
 
 
-def subsets(length: int, chances: Sequence[float] | Array, first: int = 0, fewest: int = 0) -> MaskLaw:
-    return _law(SUBSET, length, chances, first=first, fewest=fewest)
+def gaps(length: int, cuts: int) -> MaskLaw:
+    """Uniformly chosen sets of `cuts` loci after the first. Any field that treats those alike would do to start."""
+    fewer = min(cuts, length - 1 - cuts)
+    # It aims a little low, since a bit to set is found sooner than one to clear, and at a chance of few digits.
+    aim = fewer - 0.5 * math.sqrt(fewer) * (1 - 2 * fewer / (length - 1))
+    steps = 2 ** math.ceil(math.log2(length / math.sqrt(fewer + 1)))
+    chance = round(aim / (length - 1) * steps) / steps if fewer > 8 else 0
+    return _law(FIELD, length, [0] + [chance if fewer == cuts else 1 - chance] * (length - 1), cuts=cuts)
+
+
+def classes(chances: Array) -> MaskLaw:
+    length = len(chances) - 1
+    return _law(CLASSES, length, chances, pack(np.ones((1, length), dtype=np.uint8)))
 
 
 def listed(bits: Array, chances: Sequence[Any] | Array) -> MaskLaw:
@@ -131,8 +142,10 @@ def draw_masks(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
             fill(stream, masks[w], count)
     elif law.kind == FIELD:
         _draw_field(law, stream, masks, count)
-    elif law.kind == SUBSET:
-        _draw_subsets(law, stream, masks, count)
+        if law.cuts:
+            _mend(stream, masks, count, 1, law.length, law.cuts)
+    elif law.kind == CLASSES:
+        _draw_classes(law, stream, masks, count)
     else:
         _draw_listed(law, stream, masks, count)
 
@@ -185,42 +198,38 @@ def _draw_field(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
 
 
 @stage
-def _draw_subsets(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
-    """Floyd's method: the last `size` loci each set a random locus up to their own, or their own if that is taken."""
-    words = len(masks) - 2
-    randoms, picks = masks[words], masks[words + 1]
-    if len(law.chances) > 1:
-        _draw_outcomes(law.lottery, len(law.chances), stream, picks, count)
-    for w in range(words):
+def _draw_classes(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
+    sizes = masks[-1]
+    _draw_outcomes(law.lottery, len(law.chances), stream, sizes, count)
+    for w in range(len(law.table)):
         for i in range(count):
-            masks[w, i] = 0
-    most = law.fewest + len(law.chances) - 1
-    for back in range(most, 0, -1):
-        own = np.uint64(law.length - back)
-        choices, needed = np.int64(own) - law.first + 1, back - law.fewest
-        fill(stream, randoms, count)
-        for i in range(count):
-            # 64 bits of the word in two 32-bit products, which vectorise where one wide product does not.
-            randoms[i] = np.uint64(law.first) + ((below(randoms[i], choices) + _whole(randoms[i], choices)) >> 32)
-        for w in range(words if back < most else 0):
-            row = masks[w]
-            for i in range(count):
-                randoms[i] = own if row[i] & _bit(randoms[i], w) else randoms[i]
-        for w in range(words):
-            row = masks[w]
-            for i in range(count):
-                row[i] |= _bit(randoms[i], w) if needed <= 0 or np.int64(picks[i]) >= needed else np.uint64(0)
+            masks[w, i] = law.table[w, 0] if 2 * sizes[i] > law.length else np.uint64(0)
+    _mend(stream, masks, count, 0, law.length, 0)
 
 
-@formula(inline=True)
-def _whole(word: np.uint64, count: int) -> np.uint64:
-    return (word >> 32) * np.uint64(np.uint32(count))
+@stage
+def _mend(stream: Array, masks: Array, count: int, first: int, length: int, wanted: int) -> None:
+    """Set or clear random loci from `first` on until each mask has `wanted` ones, or if 0, as many as its last row says.
 
-
-@formula(inline=True)
-def _bit(locus: np.uint64, word: int) -> np.uint64:
-    """The part of a locus's one-bit mask that lies in the given word."""
-    return np.uint64(locus >> 6 == np.uint64(word)) << (~locus & np.uint64(63))
+    No locus is favoured, so masks that treated the loci alike end up uniform among those with that many ones.
+    """
+    randoms, jobs, left = masks[-2], masks[-1].view(np.int64), 0
+    count_ones(masks[:-2], 0, count, randoms)
+    for i in range(count):
+        missing = (wanted if wanted else jobs[i]) - np.int64(randoms[i])
+        jobs[np.uint64(left)] = missing * BLOCK + i
+        left += missing != 0
+    while left:
+        fill(stream, randoms, left)
+        busy, left = left, 0
+        for k in range(busy):
+            job, locus = jobs[k], np.uint64(first) + scale(randoms[k], length - first)[0]
+            w, i, shift = locus >> 6, np.uint64(job & (BLOCK - 1)), ~locus & np.uint64(63)
+            word, sign = masks[w, i], job >> 63
+            helps = (~(word >> shift) ^ np.uint64(sign)) & np.uint64(1)
+            masks[w, i] = word ^ (helps << shift)
+            jobs[np.uint64(left)] = job = job - (sign | 1) * BLOCK * np.int64(helps)
+            left += np.uint64(job) >= np.uint64(BLOCK)
 
 
 @stage

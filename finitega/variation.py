@@ -8,9 +8,10 @@ import numpy as np
 from finitega import masks
 from finitega.linking import stage
 from finitega.masks import NONE, MaskLaw, alternate, draw_masks, prepare
-from finitega.native import fill
 from finitega.packing import BLOCK
-from finitega.randomness import below, binomial, draw
+from finitega.parents import BY_LOTTERY, Wheel, allot, draw_parents
+from finitega.randomness import binomial
+from finitega.words import copy
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.crossover import CutCrossover, GenePool, GeneticMap, MaskCrossover, UniformCrossover
@@ -19,8 +20,8 @@ from gacore.ga import GA
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
 
-_PICKS, _SWITCHES, _STAYS, WHOLE_CHILD = range(4)
-"""What a crossover mask holds: one parent's loci; the gaps at which parents switch, or do not; the child itself."""
+_PICKS, _SWITCHES, WHOLE_CHILD = range(3)
+"""What a crossover mask holds: one parent's loci; the loci at which the parents change places; the child itself."""
 
 
 class Variation(NamedTuple):
@@ -41,11 +42,6 @@ def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskLaw]:
     return _PICKS, masks.fair_coins(length) if bias == 0.5 else masks.field([bias] * length)
 
 
-def _cuts(crossover: CutCrossover, length: int) -> tuple[int, MaskLaw]:
-    cut, uncut = crossover.points, length - 1 - crossover.points
-    return _SWITCHES if cut <= uncut else _STAYS, masks.subsets(length, [1], first=1, fewest=min(cut, uncut))
-
-
 def _bit_flips(mutation: BitFlip, length: int) -> tuple[MaskLaw, MaskLaw]:
     up, down = map(FLOAT64.array, mutation.locus_rates(length))
     if np.array_equal(up, down):
@@ -57,7 +53,7 @@ _KERNELS: dict[type, Callable[[Any, int], Any]] = {
     type(None): lambda _, length: (_PICKS, masks.no_masks(length)),
     UniformCrossover: _uniform,
     GenePool: lambda _, length: (WHOLE_CHILD, masks.field(np.zeros(length))),
-    CutCrossover: _cuts,
+    CutCrossover: lambda crossover, length: (_SWITCHES, masks.gaps(length, crossover.points)),
     GeneticMap: lambda crossover, _: (_SWITCHES, masks.field((0, *crossover.fractions))),
     MaskCrossover: lambda crossover, length: (_PICKS, masks.from_mapping(crossover.probabilities, length)),
     BitFlip: _bit_flips,
@@ -113,84 +109,75 @@ def _fold(low: Array, high: Array) -> tuple[float, float]:
 
 @stage
 def breed(
-    variation: Variation,
-    stream: Array,
-    brood: int,
-    lottery: Array,
-    levels: int,
-    pools: Array,
-    parents: Array,
-    children: Array,
+    variation: Variation, wheel: Wheel, levels: int, stream: Array, brood: int, parents: Array, children: Array
 ) -> None:
-    """Replace `children` by broods of one or two. Parents come from `pools` if there are any, else by lottery."""
-    size, born = children.shape[1], 0
-    chosen, other, mates, meaning = variation.masks, variation.other_masks, variation.mates, variation.meaning
-    while born < size:
-        each = min(brood, size - born)  # in an odd population the last mating has one child
-        matings = min(size - born, BLOCK) >> (each - 1)
-        # Matings are alike, so it is enough to know how many cross.
-        crossed = binomial(stream, matings, variation.rate, 1 - variation.rate)
-        pooled = crossed * (meaning == WHOLE_CHILD)
-        for side in range(2):
-            picks = mates[side][pooled : crossed if side == each else matings]
-            if len(pools):
-                # Two children share one pool, and a lone child takes a parent from each of two.
-                _copy(pools[side * (2 - each)][born + pooled + side * (each - 1) * matings :], picks)
+    """Replace `children` by broods of one or two, before mutation.
+
+    Matings are alike, so it is enough to know how many cross. Their children come first: whole broods, then the
+    lone child that ends an odd population. The rest are copies.
+    """
+    size, born, chosen, mates, pools = children.shape[1], 0, variation.masks, variation.mates, wheel.pools
+    for part in range(3):
+        copied, each = part == 2, brood if part == 0 else 1
+        left = size - born if copied else size % brood if part else size // brood
+        if left and not copied:
+            left = binomial(stream, left, variation.rate, 1 - variation.rate)
+        pooled = variation.meaning == WHOLE_CHILD and not copied
+        if pooled:
+            left, each = left * each, 1
+        level = allot(wheel, levels, stream, left) if left and not pooled else BY_LOTTERY
+        while left:
+            count = min(left, BLOCK)
+            first, second = mates[0][:count], mates[1][:count]
+            if len(pools):  # two children share one pool, and a lone child takes a parent from each of two
+                first, second = pools[0][born : born + count], pools[2 - each][born + (each - 1) * count :]
+            elif not pooled:
+                level = draw_parents(wheel, levels, stream, level, first)
+                if not copied:
+                    draw_parents(wheel, levels, stream, BY_LOTTERY, second)
+            if copied:
+                _clone(parents, first, children, born)
             else:
-                _draw_parents(stream, lottery, levels, chosen[-1], picks)
-        for side in range(each):
-            if crossed and (side == 0 or pooled):
-                draw_masks(variation.crossover, stream, chosen, crossed)
-                if meaning == _SWITCHES or meaning == _STAYS:
-                    alternate(chosen, crossed)
-            first, second = mates[side][:matings], mates[1 - side][:crossed]
-            _mate(meaning, chosen, parents, first, second, children, born + side * matings)
-        if variation.flips.kind != NONE:
-            draw_masks(variation.flips, stream, chosen, each * matings)
-            uneven = variation.back_flips.kind != NONE
-            if uneven:
-                draw_masks(variation.back_flips, stream, other, each * matings)
-            _mutate(chosen, other if uneven else chosen, children, born, each * matings)
-        born += each * matings
+                draw_masks(variation.crossover, stream, chosen, count)
+                if variation.meaning == _SWITCHES:
+                    alternate(chosen, count)
+                for w in range(len(children) if pooled else 0):
+                    copy(chosen[w], children[w][born : born + count])
+                if not pooled:
+                    _cross(chosen, parents, first, second, each, children, born)
+            born, left = born + each * count, left - count
 
 
 @stage
-def _draw_parents(stream: Array, lottery: Array, levels: int, randoms: Array, picks: Array) -> None:
-    fill(stream, randoms, len(picks))
-    for i in range(len(picks)):
-        word = randoms[i]
-        prize = draw(lottery, levels, word)
-        picks[i] = (prize >> 32) + below(word, prize)
-
-
-@stage
-def _copy(source: Array, target: Array) -> None:
-    for i in range(len(target)):
-        target[i] = source[i]
-
-
-@stage
-def _mate(meaning: int, masks: Array, parents: Array, first: Array, second: Array, children: Array, at: int) -> None:
-    """Cross the parents that have a second, and copy the rest."""
-    crossed = len(second)
-    # To switch at all gaps but the marked ones is to switch at those, and then at every gap.
-    turn = np.uint64(0x5555555555555555 * (meaning == _STAYS))
+def _clone(parents: Array, picks: Array, children: Array, at: int) -> None:
     for w in range(len(children)):
-        parent, child, mask = parents[w], children[w][at:], masks[w]
-        if meaning == WHOLE_CHILD:
-            _copy(mask, child[:crossed])
-        else:
-            for i in range(crossed):
-                a, b = parent[first[i]], parent[second[i]]
-                child[i] = a ^ ((a ^ b) & (mask[i] ^ turn))
-        copies, copied = child[crossed:], first[crossed:]
-        for i in range(len(copied)):
-            copies[i] = parent[copied[i]]
+        parent, child = parents[w], children[w][at:]
+        for i in range(len(picks)):
+            child[i] = parent[picks[i]]
 
 
 @stage
-def _mutate(flips: Array, back_flips: Array, children: Array, at: int, count: int) -> None:
+def _cross(masks: Array, parents: Array, first: Array, second: Array, each: int, children: Array, at: int) -> None:
     for w in range(len(children)):
-        child, up, down = children[w][at:], flips[w], back_flips[w]
-        for i in range(count):
-            child[i] ^= (up[i] & ~child[i]) | (down[i] & child[i])
+        parent, mask, child, sibling = parents[w], masks[w], children[w][at:], children[w][at + len(first) :]
+        for i in range(len(first)):
+            a, b = parent[first[i]], parent[second[i]]
+            swapped = (a ^ b) & mask[i]
+            child[i] = a ^ swapped
+            if each == 2:
+                sibling[i] = b ^ swapped
+
+
+@stage
+def mutate(variation: Variation, stream: Array, strings: Array) -> None:
+    uneven = variation.back_flips.kind != NONE
+    flips, back_flips = variation.masks, variation.other_masks if uneven else variation.masks
+    for start in range(0, strings.shape[1], BLOCK):
+        count = min(BLOCK, strings.shape[1] - start)
+        draw_masks(variation.flips, stream, flips, count)
+        if uneven:
+            draw_masks(variation.back_flips, stream, back_flips, count)
+        for w in range(len(strings)):
+            row, up, down = strings[w][start:], flips[w], back_flips[w]
+            for i in range(count):
+                row[i] ^= (up[i] & ~row[i]) | (down[i] & row[i])

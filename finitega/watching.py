@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega.linking import stage
 from finitega.experiment import Experiment, Records
-from finitega.native import popcount
+from finitega.linking import stage
 from finitega.packing import BLOCK
 from finitega.scoring import Program, assemble, score, scratch_indices
+from finitega.words import copy_strings, count_ones
 from gacore.scalars import Array
 
 _FITNESS, _MEAN = -1, -2
@@ -94,6 +94,8 @@ def observe(
         return False
     records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
     _count_classes(strings, copies, watch.index, records.last_classes[run])
+    if records.last_counts.size:
+        _count_strings(strings, copies, watch.length, records.last_counts[run])
     if records.last_population.size:
         copy_strings(strings, records.last_population[run])
     for p in range(len(times) * stopped):
@@ -107,8 +109,8 @@ def observe(
 def _record_more(watch: Watch, records: Records, run: int, row: int, strings: Array, copies: Array) -> None:
     if records.classes.size:
         _count_classes(strings, copies, watch.index, records.classes[run, row])
-    for i in range(strings.shape[1] if records.counts.size else 0):
-        records.counts[run, row, strings[0, i] >> (64 - watch.length)] += copies[i] if len(copies) else 1
+    if records.counts.size:
+        _count_strings(strings, copies, watch.length, records.counts[run, row])
     if records.populations.size:
         copy_strings(strings, records.populations[run, row])
 
@@ -138,15 +140,6 @@ def _count_classes(strings: Array, copies: Array, ones: Array, classes: Array) -
 
 
 @stage
-def count_ones(strings: Array, start: int, count: int, ones: Array) -> None:
-    for w in range(len(strings)):
-        row = strings[w][start:]
-        for i in range(count):
-            ones[i] = popcount(row[i]) + (ones[i] if w else np.uint64(0))
-
-
-@stage
-def copy_strings(source: Array, target: Array) -> None:
-    for w in range(len(source)):
-        for i in range(source.shape[1]):
-            target[w, i] = source[w, i]
+def _count_strings(strings: Array, copies: Array, length: int, counts: Array) -> None:
+    for i in range(strings.shape[1]):
+        counts[strings[0, i] >> (64 - length)] += copies[i] if len(copies) else 1

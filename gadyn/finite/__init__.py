@@ -2,22 +2,31 @@
 
 from gadyn.finite.climbing import Climbs, hill_climb
 from gadyn.finite.conditions import Condition, Fitness, MeanFitness, Share
+from gadyn.finite.markov import MarkovChain
+from gadyn.finite.overlay import overlay
 from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import simulate
+from gadyn.finite.sweeps import sweep
 from gadyn.finite.timing import acceleration, waiting_time
+from gadyn.finite.validation import CrossValidation, cross_validate
 from gadyn.finite.waiting import Acceleration, WaitingTime
 
 __all__ = [
     "Acceleration",
     "Climbs",
     "Condition",
+    "CrossValidation",
     "Fitness",
+    "MarkovChain",
     "MeanFitness",
     "Runs",
     "Share",
     "WaitingTime",
     "acceleration",
+    "cross_validate",
     "hill_climb",
+    "overlay",
     "simulate",
+    "sweep",
     "waiting_time",
 ]

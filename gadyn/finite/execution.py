@@ -5,10 +5,11 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import ContextVar
 from itertools import pairwise
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from gacore.errors import InputError
@@ -101,15 +102,20 @@ def perform(
         if executor is None:
             executor = ThreadPoolExecutor(workers)
             stack.callback(executor.shutdown, wait=False)
-        pending = {}
+        pending: dict[Future[Any], int] = {}
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             for index, (task, tether) in enumerate(zip(tasks, tethers, strict=True)):
-                pending[executor.submit(_tethered, work, task, tether)] = index
+                future = executor.submit(_tethered, work, task, tether)
+                pending[future] = index
+                future.add_done_callback(finished.put)
             while pending:
-                finished = wait(pending, 0.1, FIRST_COMPLETED).done
-                for future in sorted(finished, key=lambda one: one.exception() is not None):  # keep what succeeded
-                    finish(pending.pop(future), future.result())
                 refresh()
+                try:
+                    future = finished.get(timeout=0.1)
+                except Empty:
+                    continue
+                finish(pending.pop(future), future.result())
         finally:
             for future, index in pending.items():
                 tethers[index].cut = True
@@ -117,6 +123,7 @@ def perform(
 
 
 def _tethered(work: Callable[..., Any], task: tuple[Any, ...], tether: Tether) -> Any:
+    tether(0)
     token = _enclosing.set(tether)
     try:
         return work(*task, tether)

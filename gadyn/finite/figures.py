@@ -7,13 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from gacore.arithmetic import FLOAT64
 from gacore.errors import InputError
 from gacore.validation import Bounds, unknown
-from gadyn.figures.style import PALETTE, axes, legend, plain
+from gadyn.figures.style import BLUE, GREY, PALETTE, SKY, VERMILION, axes, legend, plain
 
 if TYPE_CHECKING:
     from gadyn.finite.climbing import Climbs
+    from gadyn.finite.markov import MarkovChain
     from gadyn.finite.runs import Runs
+    from gadyn.finite.validation import CrossValidation
     from gadyn.finite.waiting import WaitingTime
 
 MOST_RUNS_DRAWN = 30
@@ -79,6 +82,37 @@ def plot_climbs(climbs: "Climbs", ax: Axes | None, label: str | None) -> Axes:
     ax.fill_between(climbs.checkpoint, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
     ax.set_xscale("log")
     legend(ax, loc="upper left")
+    return ax
+
+
+def plot_validation(result: "CrossValidation", ax: Axes | None) -> Axes:
+    ax, expected, values = generation_axes(ax, "mean fitness"), result.model_mean_fitness, result.mean_fitness
+    generation, drawn = np.arange(len(expected)), values[:MOST_RUNS_DRAWN]
+    # The band may be far wider than the range of fitness, so the curves set the limits.
+    low, high = min(drawn.min(), expected.min()), max(drawn.max(), expected.max())
+    margin = 0.08 * (high - low) or 0.5
+    reach = np.minimum(2 * result.predicted_spread, high - low + 2 * margin)
+    band = {"color": SKY, "alpha": 0.3, "linewidth": 0, "label": "± 2 predicted spreads"}
+    ax.plot(generation, expected, color=BLUE, linewidth=1.8, label="infinite model", zorder=3)
+    ax.fill_between(generation, expected - reach, expected + reach, **band)  # type: ignore[arg-type]
+    ax.plot(generation, drawn.T, color=GREY, linewidth=0.4, alpha=0.4, label=f"runs, N = {result.population_size:,}")
+    average = f"average of {result.runs:,}"
+    ax.plot(generation, result.observed_mean_fitness, "--", color=VERMILION, linewidth=1.5, label=average, zorder=4)
+    if result.parts_at is not None:
+        ax.axvline(result.parts_at, color="black", linestyle=":", linewidth=1, label=f"parting: {result.cause}")
+    ax.set_ylim(low - margin, high + margin)
+    legend(ax)
+    return ax
+
+
+def plot_chain(chain: "MarkovChain", ax: Axes | None) -> Axes:
+    fitness, limit = FLOAT64.array(chain.mean_fitness), FLOAT64.array(chain.limiting_distribution())
+    _, first, level_of = np.unique(
+        np.round(fitness / (np.ptp(fitness) or 1), 9), return_index=True, return_inverse=True
+    )
+    ax = axes(ax, "mean fitness", "probability in the long run")
+    ax.vlines(fitness[first], 0, np.bincount(level_of, limit), color=BLUE, linewidth=2 if len(first) < 80 else 0.8)
+    ax.set_ylim(bottom=0)
     return ax
 
 

@@ -18,10 +18,15 @@ from unitation.variation import ClassMutation
 
 METHODS = ("auto", "individuals", "classes", "strings")
 MOST_POPULATION_BYTES, MOST_RECORD_BYTES = 8 << 30, 4 << 30
+LONGEST_COUNTED = 28
 
 
 def crosses(ga: GA) -> bool:
     return ga.crossover is not None and ga.crossover.rate != 0
+
+
+def calls_python(ga: GA) -> bool:
+    return ga.selection.rule == CUSTOM or bool(ga.landscape.terms().functions)
 
 
 def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
@@ -61,7 +66,9 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
         return FullModel.refusal(ga)
     elif crosses(ga):
         cause = "with crossover it matters where the ones are"
-    elif "counts" in experiment.record or any(probe.members and probe.members.schemas for probe in experiment.probes):
+    elif experiment.record & {"counts", "last_counts"} or any(
+        probe.members and probe.members.schemas for probe in experiment.probes
+    ):
         cause = "classes do not show strings or schemas"
     else:
         return UnitationModel.refusal(replace(ga, crossover=None))
@@ -90,6 +97,11 @@ def carry_out(
     experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
 ) -> Records:
     """The records of all the runs."""
+    if experiment.record & {"counts", "last_counts"} and experiment.ga.length > LONGEST_COUNTED:
+        raise LimitError(
+            f"counts of 2^{experiment.ga.length} strings are too many (the limit is length {LONGEST_COUNTED}); "
+            'record "populations" or "unitation"'
+        )
     if (needed := experiment.record_bytes(runs)) > MOST_RECORD_BYTES:
         raise LimitError(
             f"the records of {runs:,} runs of {experiment.generations:,} generations need {needed / 2**30:.3g} GiB "
@@ -98,9 +110,7 @@ def carry_out(
         )
     from finitega.running import run_batch
 
-    ga = experiment.ga
-    in_python = method == "strings" or ga.selection.rule == CUSTOM or bool(ga.landscape.terms().functions)
-    count = worker_count(executor, workers, in_python)
+    count = worker_count(executor, workers, method == "strings" or calls_python(experiment.ga))
     if method == "individuals" and executor is None:
         count = min(count, MOST_POPULATION_BYTES // _population_bytes(experiment))
     parts = batches(runs, _seconds(experiment, method) * (experiment.generations + 1) * runs, count, executor)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega.experiment import Experiment, Probe, Start
+from finitega.experiment import Experiment, Probe, Records, Start
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.scalars import Array
@@ -20,6 +20,7 @@ from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from xarray import Dataset
 
 
 def probes(conditions: Sequence[Condition], stops: Sequence[Condition], ga: GA, size: int) -> tuple[Probe, ...]:
@@ -82,7 +83,9 @@ class Runs(Result):
         """
         wanted = as_conditions(conditions)
         new = tuple(one for one in wanted if one not in self.conditions)
-        times = np.hstack([self.condition_times, self._replay(new, executor, workers)]) if new else self.condition_times
+        times = self.condition_times
+        if new:
+            times = np.hstack([times, self._replay(new, executor=executor, workers=workers).times[:, : len(new)]])
         return times[:, [(*self.conditions, *new).index(one) for one in wanted]]
 
     def waiting_time(
@@ -95,7 +98,18 @@ class Runs(Result):
         ruled_out = np.maximum(self.final_generation - (condition.lasting - 1), 0)
         return WaitingTime.of(times, ruled_out, condition, "generations", self.ga, self.seed)
 
-    def _replay(self, new: tuple[Condition, ...], executor: Executor | None, workers: int | None) -> Array:
+    def final_counts(self) -> Array:
+        """Each run's last generation, as its count of each of the 2^ℓ strings. The runs are made again for it."""
+        counts: Array = self._replay((), frozenset({"last_counts"})).last_counts
+        return counts
+
+    def _replay(
+        self,
+        new: tuple[Condition, ...],
+        record: frozenset[str] = frozenset(),
+        executor: Executor | None = None,
+        workers: int | None = None,
+    ) -> Records:
         experiment = Experiment(
             ga=self.ga,
             size=self.population_size,
@@ -106,14 +120,15 @@ class Runs(Result):
             universal=self.sampling == "universal",
             probes=probes((*new, *self.stop_at), self.stop_at, self.ga, self.population_size),
             every=self.generations + 1,
+            record=record,
         )
         records = carry_out(*with_method(experiment, self.method), self.runs, executor, workers)
         if not np.array_equal(records.last[:, 1], self.final_mean_fitness):
             raise InputError(
-                f"{new[0]!r} was not watched, and the runs came out differently when they were made again (random "
-                "Python code, or another machine or release); pass it to simulate as stop_at"
+                "this was not recorded, and the runs came out differently when they were made again (random Python "
+                "code, or another machine or release); ask simulate for it, with stop_at, schemas or record"
             )
-        return records.times[:, : len(new)]
+        return records
 
     def headline(self) -> str:
         lines = [
@@ -143,6 +158,9 @@ class Runs(Result):
 
     def to_json(self) -> str:
         return json_text({item.name: getattr(self, item.name) for item in fields(self)} | self._hits())
+
+    def to_dataset(self) -> "Dataset":
+        return super().to_dataset().assign({name: ("run", times) for name, times in self._hits().items()})
 
     def _hits(self) -> dict[str, Array]:
         return {"hitting_time": self.hitting_time} if Share(OPTIMUM) in self.conditions else {}

@@ -15,7 +15,14 @@ _OTHER_SEEDS = 1 << 52
 
 
 def waiting_time(
-    ga: GA, population_size: int, generations: int, runs: int = 100, *, until: Any = OPTIMUM, **options: Any
+    ga: GA,
+    population_size: int,
+    generations: int,
+    runs: int = 100,
+    *,
+    until: Any = OPTIMUM,
+    seed: int | None = None,
+    **options: Any,
 ) -> WaitingTime:
     """The generations until a condition is met, in runs that stop then, or are censored at `generations`.
 
@@ -26,7 +33,7 @@ def waiting_time(
     if "stop_at" in options:
         raise InputError("waiting_time stops each run at its goal; pass that as until=, not as stop_at=")
     until, every = as_condition(until), NATURAL.check("generations", generations) + 1
-    options = {"record_every": every, **options}
+    options = {"record_every": every, "seed": seed, **options}
     return simulate(ga, population_size, generations, runs, stop_at=until, **options).waiting_time(until)
 
 

@@ -1,0 +1,126 @@
+"""Choosing parents.
+
+They are stored level by level. A draw picks a level and then one of its members, so its cost does not depend on
+how uneven fitness is.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from finitega.census import Census
+from finitega.linking import stage
+from finitega.native import LANES, fill, scale
+from finitega.packing import BLOCK
+from finitega.randomness import PRIZE, TICKET, below, draw, multinomial, new_lottery, set_odds, uniform
+from gacore.scalars import Array
+
+BY_LOTTERY = -1
+_DRAWS_WORTH_A_BINOMIAL = 48
+
+
+class Wheel(NamedTuple):
+    lottery: Array
+    """A prize is a level's first place among the parents in its high half, and its size in the low one."""
+    odds: Array
+    quotas: Array
+    scratch: Array
+    randoms: Array
+    pools: Array
+    """The two samples of stochastic universal sampling, or none."""
+
+
+def new_wheel(census: Census, universal: bool) -> Wheel:
+    levels = len(census.levels)
+    randoms, pools = np.zeros((2, BLOCK + LANES), np.uint64), np.zeros((2 * universal, len(census.slots)), np.uint32)
+    return Wheel(new_lottery(levels), np.zeros(levels), np.zeros(levels, np.int64), np.zeros(levels), randoms, pools)
+
+
+@stage
+def line_up(census: Census, wheel: Wheel, levels: int, strings: Array, parents: Array, weights: Array) -> None:
+    """Store the strings level by level and set the wheel. If `weights` is not empty, it gets each parent's factor."""
+    tallies, slots, places, present, first = census.slot_tallies, census.slots, census.places, census.present[0], 0
+    for k in range(levels):
+        members, factor = int(census.members[k]), census.factors[k]
+        wheel.lottery[TICKET * k + PRIZE], tallies[present[k]] = (first << 32) | members, first
+        wheel.odds[k] = wheel.scratch[k] = members * factor
+        level_weights = weights[first : first + members]
+        for i in range(len(level_weights)):
+            level_weights[i] = factor
+        first += members
+    set_odds(wheel.lottery, wheel.scratch, levels)
+    for w in range(len(strings)):
+        source, target = strings[w], parents[w]
+        for i in range(len(slots)):
+            target[places[i] + tallies[slots[i]]] = source[i]
+    for k in range(levels):
+        tallies[present[k]] = 0
+
+
+@stage
+def allot(wheel: Wheel, levels: int, stream: Array, draws: int) -> int:
+    """Where it pays, settle at once how many of some draws each level gets. Return the `level` for `draw_parents`.
+
+    Those parents then come in order of level, which does no harm as long as their mates come by lottery.
+    """
+    if len(wheel.pools) or draws < _DRAWS_WORTH_A_BINOMIAL * levels:
+        return BY_LOTTERY
+    multinomial(stream, draws, wheel.odds[:levels], wheel.scratch, wheel.quotas)
+    return 0
+
+
+@stage
+def draw_parents(wheel: Wheel, levels: int, stream: Array, level: int, picks: Array) -> int:
+    """Fill `picks`, at most a block, by lottery or from the quotas of `level` on. Return the level to go on from."""
+    lottery, words, prizes, count = wheel.lottery, wheel.randoms[0], wheel.randoms[1], len(picks)
+    if level == BY_LOTTERY:
+        fill(stream, words, count)
+        for i in range(count):
+            prizes[i] = draw(lottery, levels, words[i])
+        for i in range(count):
+            picks[i] = (prizes[i] >> 32) + below(words[i], prizes[i])
+        return level
+    fill(stream, words, (count + 1) >> 1)
+    halves, done = words.view(np.uint32), 0
+    while done < count:
+        taken, prize = min(wheel.quotas[level], count - done), lottery[TICKET * level + PRIZE]
+        source, target = halves[done:], picks[done:]
+        for i in range(taken):
+            target[i] = (prize >> 32) + below(source[i], prize)
+        wheel.quotas[level] -= taken
+        done += taken
+        level += wheel.quotas[level] == 0
+    return level
+
+
+@stage
+def sample_universally(census: Census, wheel: Wheel, levels: int, stream: Array, pools: int) -> None:
+    """Fill pools from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle them."""
+    slots, places, numbers, words = census.slots, census.places, census.slot_tallies, wheel.randoms[0]
+    size, total, widths = len(slots), 0.0, wheel.quotas
+    for k in range(levels):
+        total += wheel.odds[k]
+    # Widths are in units of 2⁻³² of the pointers' spacing, rounded up so that no pointer falls past the end.
+    for k in range(levels):
+        widths[k], numbers[census.present[0, k]] = math.ceil(census.factors[k] / total * size * 2.0**32), k
+    for side in range(pools):
+        pool, covered = wheel.pools[side], int(uniform(stream) * 2.0**32)
+        for i in range(size):
+            pool[i] = 0
+        for i in range(size):
+            level, first = numbers[slots[i]], np.uint64(covered >> 32)
+            if first < np.uint64(size):  # mark where its pointers begin; if it has none, the next overwrites that
+                pool[first] = places[i] + (wheel.lottery[np.uint64(TICKET) * level + np.uint64(PRIZE)] >> 32) + 1
+            covered += widths[level]
+        chosen = pool[0]
+        for start in range(0, size, BLOCK):
+            fill(stream, words, min(BLOCK, size - start))
+            for i in range(min(BLOCK, size - start)):
+                here = np.uint64(start + i)
+                other = scale(words[i], start + i + 1)[0]
+                chosen = pool[here] if pool[here] else chosen
+                pool[here] = pool[other]
+                pool[other] = chosen - 1
+    for k in range(levels):
+        numbers[census.present[0, k]] = 0

@@ -1,0 +1,28 @@
+"""Small compiled loops over packed strings."""
+
+import numpy as np
+
+from finitega.linking import stage
+from finitega.native import popcount
+from gacore.scalars import Array
+
+
+@stage
+def count_ones(strings: Array, start: int, count: int, ones: Array) -> None:
+    for w in range(len(strings)):
+        row = strings[w][start:]
+        for i in range(count):
+            ones[i] = popcount(row[i]) + (ones[i] if w else np.uint64(0))
+
+
+@stage
+def copy_strings(source: Array, target: Array) -> None:
+    for w in range(len(source)):
+        for i in range(source.shape[1]):
+            target[w, i] = source[w, i]
+
+
+@stage
+def copy(source: Array, target: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]

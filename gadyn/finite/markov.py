@@ -1,0 +1,284 @@
+"""The exact Markov chain of a tiny population."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from finitega import chain
+from finitega.states import is_on_classes, start_in_states, state_bits
+from gacore.arithmetic import FLOAT64, Arithmetic, Exact
+from gacore.budget import Request, Workload
+from gacore.errors import InputError, LimitError
+from gacore.model import Model
+from gacore.rational import RationalFunctions, expressions_of, in_field, leaves
+from gacore.scalars import Array, Number, exact
+from gacore.spaces import Simplex
+from gacore.validation import COUNT, is_sequence
+from gadyn.dynamics.models import labels, require_model
+from gadyn.finite.conditions import OPTIMUM, as_condition
+from gadyn.finite.methods import crosses
+from gadyn.finite.starts import read_start
+from gadyn.finite.waiting import counted
+from gadyn.results.base import Result
+from gadyn.results.text import Columns
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_STATES = {"float64": 8000, "Digits": 400, "fractions": 130}
+MOST_SYMBOLIC_STATES = {1: 20, 2: 10, 3: 6}
+"""By the number of symbols. With more it is 4."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarkovChain(Result):
+    """The finite GA as a Markov chain on populations (Nix & Vose 1992), in the model's arithmetic.
+
+    From counts n the next population is Multinomial(N, G(n/N)), as in `simulate` by default. A model with k
+    entries gives C(N + k − 1, N) states. Sets of states are given as indices into `states`, and a `start` is
+    what `simulate` takes. All work is done when it is first asked for.
+    """
+
+    model: Model
+    population_size: int
+
+    def __post_init__(self) -> None:
+        model, size = require_model(self.model), COUNT.check("population_size", self.population_size)
+        object.__setattr__(self, "population_size", size)
+        if not isinstance(model.space, Simplex):
+            raise InputError(f"the states of {model!r} are not populations; pass FullModel(ga) or UnitationModel(ga)")
+        if model.ga is not None and model.space.size != 1 << model.ga.length and crosses(model.ga):
+            raise InputError(
+                "with crossover, the counts in unitation classes are no Markov chain, because a finite population "
+                "is not symmetric; use FullModel(ga), or a GA with crossover=None"
+            )
+        self._require_few_states()
+
+    def _require_few_states(self) -> None:
+        kinds, size, arithmetic = self.model.space.size, self.population_size, self.model.arithmetic
+        name = "float64" if arithmetic.is_float else "fractions" if isinstance(arithmetic, Exact) else "Digits"
+        most = MOST_STATES[name]
+        if kinds <= most and self._symbols:
+            name, most = counted(self._symbols, "symbol"), MOST_SYMBOLIC_STATES.get(self._symbols, 4)
+        fits = next(n for n in range(most + 1) if math.comb(n + kinds, n + 1) > most or n == size)
+        if fits < size:
+            digits = (
+                math.lgamma(min(size, 1e15) + kinds) - math.lgamma(min(size, 1e15) + 1) - math.lgamma(kinds)
+            ) / 2.3
+            count = f"{math.comb(size + kinds - 1, size):,}" if digits < 13 else "over 10¹²"
+            way_out = f"a population of at most {fits}" if fits else "a shorter string"
+            raise LimitError(
+                f"a population of {size:,} over {kinds:,} kinds of string has {count} states, but the limit with "
+                f"{name} is {most:,}; use {way_out}, or simulate"
+            )
+
+    @cached_property
+    def _symbols(self) -> int:
+        model: Any = self.model
+        if not isinstance(model.arithmetic, Exact) or model.ga is None:
+            return 0
+        workload = Workload(model.ga, model.fitness, model.uniform())
+        if not workload.is_symbolic:
+            return 0
+        workload.require(Request.STEP)
+        return max(len(leaves(model.step(model.uniform()))), len(leaves(p.value for p in model.parameters.values())), 1)
+
+    @cached_property
+    def states(self) -> Array:
+        """One row for each population: its count of each of the model's strings or classes."""
+        return _frozen(chain.populations(self.model.space.size, self.population_size))
+
+    @cached_property
+    def transition_matrix(self) -> Array:
+        """Entry (j, i) is the probability of going from state i to state j, so each column sums to 1."""
+        return _frozen(self._solve(lambda matrix, _: matrix) if self._symbols else self._matrix)
+
+    @cached_property
+    def mean_fitness(self) -> Array:
+        """Of each state."""
+        return _frozen(self.model.observe(self._shares(self.model.arithmetic)))
+
+    @property
+    def communicating_classes(self) -> tuple[Array, ...]:
+        return tuple(members for members, _ in self._classes)
+
+    @property
+    def closed_classes(self) -> tuple[Array, ...]:
+        """The communicating classes that are never left."""
+        return tuple(members for members, closed in self._classes if closed)
+
+    @property
+    def absorbing_states(self) -> Array:
+        return np.array([members[0] for members in self.closed_classes if len(members) == 1], dtype=np.int64)
+
+    def distribution(self, start: Any = None) -> Array:
+        """The probability of each state in generation 0."""
+        return self._solve(lambda _, arithmetic: self._start(start, arithmetic))
+
+    def stationary_distribution(self) -> Array:
+        """The share of time in each state in the long run. It is an error if that depends on the start."""
+        closed = self.closed_classes
+        if len(closed) > 1:
+            raise InputError(
+                f"the chain has {len(closed)} closed classes, among them "
+                f"{counted(len(self.absorbing_states), 'absorbing state')}, so the long run depends on the start; "
+                "see absorbing_states and limiting_distribution(start), or give the GA mutation"
+            )
+        return self._solve(lambda matrix, arithmetic: chain.stationary(matrix, closed[0], arithmetic))
+
+    def limiting_distribution(self, start: Any = None) -> Array:
+        """The share of time in each state in the long run from `start`. Without mutation: fixation probabilities."""
+        passing = np.setdiff1d(np.arange(len(self.states)), np.concatenate(self.closed_classes))
+
+        def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
+            entries, limit = self._start(start, arithmetic), arithmetic.zeros(len(matrix))
+            if len(passing):
+                stays = arithmetic.matmul(chain.visits(matrix, passing, arithmetic), entries[passing])
+                entries = entries + arithmetic.matmul(matrix[:, passing], stays)
+            for closed in self.closed_classes:
+                within = 1 if len(closed) == 1 else chain.stationary(matrix, closed, arithmetic)[closed]
+                limit[closed] = within * entries[closed].sum()
+            return limit
+
+        return self._solve(solve)
+
+    def hitting_times(self, until: Any = OPTIMUM) -> Array:
+        """From each state, the expected generations until a condition holds: infinite if it may never.
+
+        `until` is a condition as in `simulate`, or one truth value for each state.
+        """
+        target = self.satisfies(until)
+        sure = chain.sure_to_reach(self._graph, target)
+        times = self._solve(lambda matrix, arithmetic: _waits(matrix, sure & ~target, arithmetic))
+        times[~sure] = math.inf
+        return times
+
+    def expected_hitting_time(self, until: Any = OPTIMUM, start: Any = None) -> Number:
+        """The mean of `simulate`'s waiting time, by default from a random population."""
+        target = self.satisfies(until)
+        sure = chain.sure_to_reach(self._graph, target)
+        founders, law = self._founders(start)
+        possible = (self.states == founders).all(axis=1) if len(founders) else ~self.states[:, law == 0].any(axis=1)
+        if not sure[possible].all():
+            return math.inf
+
+        def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
+            return (_waits(matrix, sure & ~target, arithmetic) * self._start(start, arithmetic)).sum(keepdims=True)
+
+        return self._solve(solve).tolist()[0]
+
+    def satisfies(self, condition: Any) -> Array:
+        """Whether each state meets a condition."""
+        if is_sequence(condition) and np.asarray(condition).dtype == bool and len(condition) == len(self.states):
+            return np.array(condition)
+        model: Any = self.model
+        if model.ga is None:
+            raise InputError("this model has no GA, so give the target as one truth value for each state")
+        probe = as_condition(condition).probe(model.ga.landscape, self.population_size)
+        if probe.lasting > 1:
+            raise InputError(f"{condition!r} is about several generations, but a state is one; leave out lasting")
+        if probe.members is not None:
+            if probe.members.schemas and is_on_classes(model) and model.length > 1:
+                raise InputError(f"unitation classes do not show {condition!r}; build the chain on FullModel(ga)")
+            measure = self.states @ (probe.members.evaluate(state_bits(model)) >= probe.floor)
+        else:
+            fitness = FLOAT64.array(model.fitness)
+            measure = (
+                self.states @ fitness / self.population_size if probe.mean else self.states @ (fitness >= probe.floor)
+            )
+        holds: Array = (measure < probe.bound) == probe.below
+        return holds
+
+    def _founders(self, start: Any) -> tuple[Array, Array]:
+        """The first generation's counts if they are given, and else the law of its strings."""
+        model: Any = self.model
+        nobody, start = np.zeros(0, dtype=np.int64), getattr(start, "population", start)
+        if start is None and model.ga is not None:
+            return nobody, model.uniform()
+        if model.ga is None or (np.shape(start) == (model.space.size,) and not isinstance(start[0], str)):
+            return nobody, model.space.validate(start, model.arithmetic)
+        return start_in_states(read_start(start, model.length, self.population_size), model)
+
+    def _start(self, start: Any, arithmetic: Arithmetic) -> Array:
+        founders, law = self._founders(start)
+        if len(founders):
+            return arithmetic.array((self.states == founders).all(axis=1).astype(int))
+        law = arithmetic.array(law)
+        return chain.multinomial_laws(self.states, (law / law.sum())[None])[:, 0]
+
+    def _shares(self, arithmetic: Arithmetic) -> Array:
+        shares: Array = arithmetic.array(self.states) / arithmetic.number(exact(self.population_size))
+        return shares
+
+    def _steps(self, model: Model) -> Array:
+        return np.array([model.advance(population) for population in self._shares(model.arithmetic)])
+
+    def _in_symbols(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
+        """`work` on the steps from all states, as quotients of polynomials."""
+        model: Any = self.model
+
+        def on_quotients(field: RationalFunctions) -> Array:
+            return expressions_of(field.array(work(self._steps(type(model)(model.ga, field)), field)))
+
+        return in_field(on_quotients, model.fitness)
+
+    @cached_property
+    def _laws(self) -> Array:
+        return self._in_symbols(lambda laws, _: laws) if self._symbols else self._steps(self.model)
+
+    @cached_property
+    def _matrix(self) -> Array:
+        return chain.multinomial_laws(self.states, self._laws)
+
+    def _solve(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
+        """`work(transition matrix, arithmetic)`, in the form in which users get numbers."""
+        if self._symbols:
+            return self._in_symbols(lambda laws, field: work(chain.multinomial_laws(self.states, laws), field))
+        return work(self._matrix, self.model.arithmetic)
+
+    @cached_property
+    def _graph(self) -> Any:
+        return chain.transition_graph(self.states, self._laws != 0)
+
+    @cached_property
+    def _classes(self) -> list[tuple[Array, bool]]:
+        return [(_frozen(members), closed) for members, closed in chain.communicating_classes(self._graph)]
+
+    def headline(self) -> str:
+        classes, closed = len(self.communicating_classes), len(self.closed_classes)
+        structure = "all communicate" if classes == 1 else f"{classes:,} communicating classes, {closed:,} closed"
+        absorbing = f"; {counted(len(self.absorbing_states), 'absorbing state')}" * bool(len(self.absorbing_states))
+        return (
+            f"Markov chain of population {self.population_size:,}: {len(self.states):,} states, {structure}{absorbing}"
+        )
+
+    def shown_columns(self) -> Columns:
+        names = labels(self.model)
+        populations = [", ".join(f"{state[k]} × {names[k]}" for k in np.flatnonzero(state)) for state in self.states]
+        return {"state": np.arange(len(self.states)), "population": populations, "mean_fitness": self.mean_fitness}
+
+    def columns(self) -> Columns:
+        table = {**self.shown_columns(), "absorbing": np.isin(np.arange(len(self.states)), self.absorbing_states)}
+        return table | ({"stationary": self.stationary_distribution()} if len(self.closed_classes) == 1 else {})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The long-run distribution of mean fitness, from a random start."""
+        from gadyn.finite.figures import plot_chain
+
+        return plot_chain(self, ax)
+
+
+def _waits(matrix: Array, waiting: Array, arithmetic: Arithmetic) -> Array:
+    times = arithmetic.zeros(len(matrix))
+    if waiting.any():
+        times[waiting] = chain.visits(matrix, np.flatnonzero(waiting), arithmetic).sum(axis=0)
+    return times
+
+
+def _frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array

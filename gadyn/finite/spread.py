@@ -1,0 +1,62 @@
+"""How far a population of N strings strays from the model's trajectory, to first order in 1/√N.
+
+Each generation adds sampling noise of covariance (diag(p) − p pᵀ)/N, and the Jacobian J carries on what is there:
+
+    Σ' = J Σ Jᵀ + (diag(p') − p' p'ᵀ) / N
+"""
+
+import numpy as np
+
+from gacore.engine import Engine
+from gacore.scalars import Array
+from gadyn.dynamics.numerics.linear import matrix_of
+
+_LARGEST_DENSE = 256
+_SAMPLES = 64
+
+
+def predicted_spread(model: Engine, path: Array, size: int, sampled_start: bool, rare_only: bool = False) -> Array:
+    """The standard deviation of mean fitness in each generation of `path`.
+
+    With `rare_only`, noise enters only through `rare_states`. Where the Jacobian is too large to write down, Σ is
+    carried by random draws from it, which makes the spread right to about a tenth.
+    """
+    fitness, states = model.fitness, model.space.size
+    dense, rng = matrix_of(model.linearise(path[0]), _LARGEST_DENSE) is not None, np.random.default_rng(0)
+    noise = np.zeros((states if dense else _SAMPLES, states))
+    variances = np.zeros(len(path))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for generation, p in enumerate(path):
+            if generation:
+                linear = model.linearise(path[generation - 1])
+                jacobian = matrix_of(linear, _LARGEST_DENSE)
+                noise = np.array(list(map(linear.apply, noise))) if jacobian is None else jacobian @ noise @ jacobian.T
+            if generation or sampled_start:
+                # diag(q) − q pᵀ − p qᵀ + (Σq) p pᵀ is the part of the noise that comes through the states in q.
+                q = (p * rare_states(fitness, p, size) if rare_only else p) / size
+                if dense:
+                    noise += np.diag(q) - np.outer(q, p) - np.outer(p, q - q.sum() * p)
+                else:
+                    draws = rng.standard_normal(noise.shape) * np.sqrt(q)
+                    noise += draws - draws.sum(axis=1)[:, None] * p
+            centred = fitness - fitness @ p
+            variances[generation] = centred @ noise @ centred if dense else np.mean((noise @ centred) ** 2)
+            if not np.isfinite(variances[generation]):
+                variances[generation:] = np.inf
+                break
+    return np.sqrt(np.abs(variances))
+
+
+def rare_states(fitness: Array, p: Array, size: int) -> Array:
+    """Where fitness is so high that fewer than one string in the population is expected to reach it."""
+    _, level_of = np.unique(-fitness, return_inverse=True)
+    rare: Array = np.cumsum(np.bincount(level_of, p))[level_of] * size < 1
+    return rare
+
+
+def grain(fitness: Array, path: Array, size: int) -> Array:
+    """How much one string moves the mean fitness, among those that make its variance. Less cannot be resolved."""
+    deviations = (np.abs(fitness - fitness @ p) for p in path)
+    moments = np.array([(d**3 @ p, d**2 @ p) for d, p in zip(deviations, path, strict=True)])
+    steps: Array = np.divide(*moments.T, out=np.zeros(len(path)), where=moments[:, 1] > 0) / size
+    return steps

@@ -1,0 +1,169 @@
+"""Finite runs held against the infinite model."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from finitega.experiment import Start
+from finitega.states import start_in_states
+from fullmodel import FullModel
+from gacore.engine import Engine
+from gacore.errors import InputError, LimitError
+from gacore.ga import GA
+from gacore.scalars import Array
+from gacore.validation import COUNT, NATURAL, unknown
+from gadyn.finite.causes import EXPLANATIONS, likely_cause
+from gadyn.finite.methods import MOST_RECORD_BYTES, crosses
+from gadyn.finite.runs import Runs
+from gadyn.finite.simulation import require_ga, simulate
+from gadyn.finite.spread import grain, predicted_spread
+from gadyn.finite.starts import read_start
+from gadyn.finite.waiting import counted
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+from unitation import UnitationModel
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LONGEST_ON_STRINGS = 16
+_ENGINES: dict[str, type[Engine]] = {"unitation": UnitationModel, "full": FullModel}
+_FALSE_ALARM = 1e-3
+"""The chance that sampling error alone parts runs that follow the model, over all generations."""
+_SPREAD_FACTOR = 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Result):
+    """The mean fitness of finite runs beside the model's, with the spread that the model predicts for them."""
+
+    model: Engine
+    population_size: int
+    runs: int
+    seed: int
+    agrees: bool
+    parts_at: int | None
+    """The first generation in which they disagree."""
+    symptom: str | None
+    """How they disagree there."""
+    cause: str | None
+    """The likely one: "rare strings", "symmetry breaking", "drift between basins" or "drift"."""
+    explanation: str
+    model_mean_fitness: Array = along("generation")
+    predicted_spread: Array = along("generation")
+    """The standard deviation of one run's mean fitness."""
+    mean_fitness: Array = along("run", "generation")
+
+    @property
+    def observed_mean_fitness(self) -> Array:
+        average: Array = self.mean_fitness.mean(axis=0)
+        return average
+
+    @property
+    def observed_spread(self) -> Array:
+        return _deviation(self.mean_fitness)
+
+    def headline(self) -> str:
+        setting = f"{counted(self.runs, 'run')} of population {self.population_size:,} (seed {self.seed})"
+        if self.agrees:
+            return f"{setting} and the model agree: {self.explanation}"
+        return (
+            f"{setting} and the model disagree from generation {self.parts_at}: {self.symptom}\n"
+            f"likely cause: {self.explanation}"
+        )
+
+    def columns(self) -> Columns:
+        names = "model_mean_fitness", "observed_mean_fitness", "predicted_spread", "observed_spread"
+        return {"generation": np.arange(len(self.predicted_spread)), **{name: getattr(self, name) for name in names}}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """The runs over the model's trajectory and its band of two predicted spreads."""
+        from gadyn.finite.figures import plot_validation
+
+        return plot_validation(self, ax)
+
+
+def cross_validate(
+    ga: GA,
+    population_size: int,
+    generations: int,
+    runs: int = 100,
+    *,
+    seed: int | None = None,
+    start: Any = None,
+    model: str | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+) -> CrossValidation:
+    """Say whether the infinite model predicts the mean fitness of a finite population, and if not, why.
+
+    They agree while, beyond sampling error, the runs' average lies within one predicted spread of the model,
+    their own spread is within a factor of 2 of the predicted one, and ± that spread is narrower than the range of
+    fitness. `model` is "unitation" or "full", and by default the smaller one that is exact.
+    """
+    require_ga(ga)
+    size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
+    first = read_start(start, ga.length, size)
+    engine = _engine(ga, first, model)
+    if 8 * (generations + 1) * engine.space.size > MOST_RECORD_BYTES:
+        raise LimitError(f"a trajectory of {generations:,} generations of this model is too large; ask for fewer")
+    options = {"seed": seed, "start": start, "executor": executor, "workers": workers}
+    ensemble: Runs = simulate(ga, size, generations, runs, **options)
+    path = engine.trajectory(start_in_states(first, engine)[1], generations)
+    expected, spread = engine.observe(path), predicted_spread(engine, path, size, first.copies is None)
+    parts_at, symptom = _parting(ensemble.mean_fitness, expected, spread, grain(engine.fitness, path, size), engine)
+    cause, explanation = None, f"the runs keep within the predicted spread for {counted(generations, 'generation')}"
+    if parts_at is not None:
+        cause = likely_cause(engine, path, spread, parts_at, ensemble)
+        explanation = EXPLANATIONS[cause]
+    verdict = parts_at is None, parts_at, symptom, cause, explanation
+    return CrossValidation(
+        engine, size, ensemble.runs, ensemble.seed, *verdict, expected, spread, ensemble.mean_fitness
+    )
+
+
+def _engine(ga: GA, start: Start, choice: str | None) -> Engine:
+    if choice is not None and choice not in _ENGINES:
+        raise unknown("model", choice, _ENGINES)
+    on_classes = ga if crosses(ga) else replace(ga, crossover=None)
+    refusal = UnitationModel.refusal(on_classes)
+    if refusal is None and crosses(ga) and start.bits is not None and np.ptp(start.bits, axis=1).any():
+        refusal = InputError("the unitation model cannot start from strings that tell loci apart; use FullModel")
+    if choice == "unitation" and refusal is not None:
+        raise refusal
+    if choice != "full" and refusal is None:
+        return UnitationModel(on_classes)
+    if ga.length > LONGEST_ON_STRINGS:
+        cause = f"{str(refusal).partition('; ')[0]}, and " if refusal else ""
+        raise LimitError(
+            f"{cause}the full model's spread at length {ga.length} would take too long (the limit is length "
+            f"{LONGEST_ON_STRINGS}); use a shorter string, or simulate alone"
+        )
+    return FullModel(ga)
+
+
+def _parting(
+    observed: Array, expected: Array, spread: Array, step: Array, model: Engine
+) -> tuple[int | None, str | None]:
+    """The first generation that fails a test, and which. `step` is what a single string adds to mean fitness."""
+    from scipy.special import chdtri, ndtri
+
+    runs, tail, fitness = len(observed), _FALSE_ALARM / len(expected) / 4, model.fitness
+    rounding, deviation = 1e-12 * np.abs(fitness).max(), _deviation(observed)
+    allowance = spread + (-ndtri(tail) * spread + 3 * step) / np.sqrt(runs) + rounding
+    degrees = max(runs - 1, 1)
+    high, low = np.sqrt(chdtri(degrees, [tail, 1 - tail]) / degrees)
+    failures = {
+        "the predicted spread is wider than the range of fitness": 2 * spread > np.ptp(fitness) * (1 + 1e-9) + rounding,
+        "the runs' average leaves the predicted spread": np.abs(observed.mean(axis=0) - expected) > allowance,
+        "the runs spread more than predicted": deviation > _SPREAD_FACTOR * high * spread + 3 * step + rounding,
+        "the runs spread less than predicted": deviation < low * spread / _SPREAD_FACTOR - 3 * step - rounding,
+    }
+    found = [(int(failed.argmax()), symptom) for symptom, failed in failures.items() if failed.any()]
+    return min(found, key=lambda failure: failure[0], default=(None, None))
+
+
+def _deviation(values: Array) -> Array:
+    return values.std(axis=0, ddof=1) if len(values) > 1 else np.full(values.shape[1], np.nan)

@@ -1,0 +1,146 @@
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+
+import gadyn as gd
+
+GA = gd.GA(gd.OneMax(12) + 1, mutation=0.01)
+GRID = {"mutation.rate": [0.01, 0.05], "population_size": [10, 20, 30]}
+
+
+def test_each_point_is_its_own_simulation():
+    data = gd.sweep(gd.simulate, GA, GRID, generations=6, runs=3, seed=1)
+    assert data.mean_fitness.dims == ("mutation.rate", "population_size", "run", "generation")
+    assert len(np.unique(data.seed)) == 6
+    point = data.sel({"mutation.rate": 0.05, "population_size": 20})
+    alone = gd.simulate(GA.with_parameter("mutation.rate", 0.05), 20, 6, 3, seed=int(point.seed))
+    assert np.array_equal(point.mean_fitness, alone.mean_fitness)
+    assert np.array_equal(point.hitting_time, alone.hitting_time, equal_nan=True)
+    assert data.identical(gd.sweep(gd.simulate, GA, GRID, generations=6, runs=3, seed=1, workers=1))
+
+
+def test_any_kind_of_key_and_value():
+    def length(value):
+        return gd.GA(gd.OneMax(value), mutation=1 / value)
+
+    def describe(ga):
+        extra = {} if ga.crossover is None else {"rate": ga.crossover.rate}
+        return {
+            "table": np.array(ga.landscape.unitation_values()),
+            "name": ga.landscape.kind,
+            "length": ga.length,
+            **extra,
+        }
+
+    data = gd.sweep(describe, GA, {"crossover": [None, gd.GenePool(0.5)], length: range(2, 4)})
+    assert np.array_equal(data.table[0], [[0, 1, 2, np.nan], [0, 1, 2, 3]], equal_nan=True)
+    assert np.array_equal(data.rate, [[np.nan] * 2, [0.5] * 2], equal_nan=True)
+    assert set(data.data_vars) == {"table", "name", "rate"}
+    assert gd.sweep(lambda ga: ga.mutation.rate, GA, {"mutation.rate": np.array([0.1, 0.2])}).value.values.tolist() == [
+        0.1,
+        0.2,
+    ]
+
+
+def test_a_seed_that_is_bound_or_swept_is_kept():
+    def own(ga, seed=None):
+        return seed
+
+    assert gd.sweep(partial(own, seed=7), GA, {"mutation.rate": [0, 1]}).value.values.tolist() == [7, 7]
+    assert gd.sweep(own, GA, {"seed": [3, 4]}).value.values.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({"mutation.rat": [0.1]}, "did you mean"),
+        ({"mutation.rate": [2]}, "rate is 2"),
+        ({"mutation.rate": []}, "no values"),
+        ({"mutation.rate": 0.1}, "list of its values"),
+        ({"mutation.rate": [0.1, 0.1]}, "twice"),
+        ({"size": [3]}, "cannot call"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_work(grid, message):
+    with pytest.raises(gd.InputError, match=message):
+        gd.sweep(lambda ga: 1 / 0, GA, grid)
+
+
+def test_an_error_names_its_point():
+    with pytest.raises(ZeroDivisionError) as caught:
+        gd.sweep(lambda ga: 1 / ga.mutation.rate, GA, {"mutation.rate": [1, 0]})
+    assert caught.value.__notes__ == ["at the sweep's point mutation.rate=0"]
+
+
+SCRIPT = """
+import os, signal, sys
+import numpy as np
+import gadyn as gd
+
+calls = []
+
+def point(ga, size, seed):
+    if len(calls) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    calls.append(size)
+    return {"draws": np.random.default_rng(seed).random(size), "seed": seed, "text": "007", "even": size % 2 == 0}
+
+grid = {"mutation.rate": [0.01, 0.05], "size": [1, 2, 3]}
+data = gd.sweep(point, gd.GA(gd.OneMax(4)), grid, store=sys.argv[1], workers=1)
+print(len(calls))
+sys.argv[2] = "-1"
+assert data.identical(gd.sweep(point, gd.GA(gd.OneMax(4)), grid, seed=data.attrs["seed"]))
+"""
+
+
+def test_a_killed_sweep_resumes_with_the_same_numbers(tmp_path):
+    def run(calls_before_kill):
+        return subprocess.run(
+            [sys.executable, "-c", SCRIPT, tmp_path / "store", calls_before_kill], capture_output=True
+        )
+
+    assert run("4").returncode == -9
+    resumed = run("-1")
+    assert (resumed.returncode, resumed.stdout) == (0, b"2\n"), resumed.stderr
+
+
+def test_a_store_of_another_sweep_is_refused(tmp_path):
+    def scaled(factor):
+        return lambda ga, seed, shift=0: factor * ga.mutation.rate + shift
+
+    same = {"function": scaled(2), "ga": GA, "grid": {"mutation.rate": [0.1]}, "seed": 1, "store": tmp_path}
+    assert gd.sweep(**same).identical(gd.sweep(**{**same, "function": scaled(2)}))
+    for change, named in [
+        ({"function": scaled(3)}, "function"),
+        ({"function": lambda ga, seed: 0}, "function"),
+        ({"ga": GA.with_parameter("crossover.rate", 0.5)}, "GA"),
+        ({"grid": {"mutation.rate": [0.2]}}, "grid"),
+        ({"seed": 2}, "seed"),
+        ({"shift": 1}, "set of fixed arguments"),
+    ]:
+        with pytest.raises(gd.InputError, match=f"another sweep, with a different {named};"):
+            gd.sweep(**{**same, **change})
+    with pytest.raises(gd.InputError, match="not a sweep's store"):
+        gd.sweep(**{**same, "store": tmp_path / "sweep.nc"})
+
+
+def test_dask_workers_give_the_same_numbers():
+    from distributed import Client, LocalCluster
+
+    here = gd.simulate(GA, 50, 20, 7, seed=1, workers=1)
+    swept = gd.sweep(gd.waiting_time, GA, GRID, generations=50, runs=4, seed=1, workers=1)
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **settings) as cluster,
+        Client(cluster) as client,
+    ):
+        executor = client.get_executor()
+        assert np.array_equal(gd.simulate(GA, 50, 20, 7, seed=1, executor=executor).mean_fitness, here.mean_fitness)
+        assert gd.sweep(gd.waiting_time, GA, GRID, generations=50, runs=4, seed=1, executor=executor).identical(swept)
