@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gacore.arithmetic import Arithmetic, as_arithmetic
+from gacore.arithmetic import Arithmetic, Exact, as_arithmetic
 from gacore.description import Parameter
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
@@ -15,6 +15,7 @@ from gacore.scalars import Array, Number
 from gacore.selection.selector import Selector
 from gacore.spaces import Simplex
 from gacore.strings import unitations
+from gacore.symbolic import exact_jacobian, exact_step, exact_trajectory
 
 LONGEST_LIFT = 28
 
@@ -80,6 +81,20 @@ class Engine(Model):
         model.arithmetic = self.arithmetic
         model._configure(ga, self)
         return model
+
+    def step(self, state: Any) -> Array:
+        p = self.space.validate(state, self.arithmetic)
+        return exact_step(self, p) if isinstance(self.arithmetic, Exact) else self.advance(p)
+
+    def jacobian(self, state: Any) -> Array:
+        if isinstance(self.arithmetic, Exact):
+            return exact_jacobian(self, self.space.validate(state, self.arithmetic))
+        return super().jacobian(state)
+
+    def trajectory(self, start: Array, generations: int) -> Array:
+        if isinstance(self.arithmetic, Exact):
+            return exact_trajectory(self, start, generations)
+        return super().trajectory(start, generations)
 
     def in_float64(self) -> Self:
         return self if self.arithmetic.is_float else type(self)(self.ga)

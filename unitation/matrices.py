@@ -1,5 +1,6 @@
 """The crossover tensor and the mutation matrix of Wright & Richter (2006), sections 3.3 and 3.4."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from math import comb
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from gacore.arithmetic import EXACT, FLOAT64, Arithmetic, as_arithmetic
 from gacore.errors import LimitError
+from gacore.rational import expressions_of, in_field
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.validation import COUNT, PROBABILITY
 from unitation.formulas import mutation_rows
 
 LONGEST_FLOAT = 1000
 """Past length 1,022 the frequency 2^−ℓ of one string is outside float64's range."""
-LONGEST_TENSOR, LONGEST_EXACT_TENSOR = 400, 60
+LONGEST_TENSOR, LONGEST_MATRIX = (400, 60, 25), (LONGEST_FLOAT, 200, 60)
+"""In float64, in other numbers, and with a symbolic rate."""
 
 
 def length_refusal(length: int, arithmetic: Arithmetic) -> LimitError | None:
@@ -43,7 +46,12 @@ def mutation_matrix(
     numbers = _arithmetic_for(arithmetic, rate, back_rate)
     if (refusal := length_refusal(length, numbers)) is not None:
         raise refusal
-    return numbers.run(mutation_rows)(length, numbers.number(rate), numbers.number(back_rate)).T
+    _require_length("mutation matrix", length, LONGEST_MATRIX, numbers, rate, back_rate)
+
+    def build(field: Arithmetic) -> Array:
+        return field.run(mutation_rows)(length, field.number(rate), field.number(back_rate)).T
+
+    return _in_lowest_terms(build, numbers, rate, back_rate)
 
 
 def crossover_tensor(length: int, rate: Number = 1, arithmetic: str | Arithmetic | None = None) -> Array:
@@ -55,12 +63,27 @@ def crossover_tensor(length: int, rate: Number = 1, arithmetic: str | Arithmetic
     """
     length, rate = COUNT.check("length", length), PROBABILITY.check("rate", rate)
     numbers = _arithmetic_for(arithmetic, rate)
-    limit = LONGEST_TENSOR if numbers.is_float else LONGEST_EXACT_TENSOR
+    _require_length("crossover tensor", length, LONGEST_TENSOR, numbers, rate)
+    return _in_lowest_terms(lambda field: _tensor(length, rate, field), numbers, rate)
+
+
+def _require_length(what: str, length: int, limits: tuple[int, int, int], numbers: Arithmetic, *rates: Number) -> None:
+    limit = limits[0 if numbers.is_float else 2 if any(map(is_symbolic, rates)) else 1]
     if length > limit:
         raise LimitError(
-            f"the tensor at length {length} has {(length + 1) ** 3:,} entries, and the limit in this "
-            f"arithmetic is length {limit}; UnitationModel steps without it"
+            f"the {what} at length {length} is too large to build, and the limit with these numbers is "
+            f"length {limit}; UnitationModel steps without it"
         )
+
+
+def _in_lowest_terms(build: Callable[[Arithmetic], Array], numbers: Arithmetic, *rates: Number) -> Array:
+    symbols = list(filter(is_symbolic, rates))
+    if symbols and numbers == EXACT:
+        return in_field(lambda field: expressions_of(build(field)), symbols)
+    return build(numbers)
+
+
+def _tensor(length: int, rate: Number, numbers: Arithmetic) -> Array:
     size, rate = length + 1, numbers.number(rate)
     choose = numbers.array([[comb(n, k) for k in range(size)] for n in range(size)])
     halves = choose / numbers.array([2**n for n in range(size)])[:, None]

@@ -111,7 +111,7 @@ def _corners(model: Model, corners: Any) -> tuple[Array, tuple[str, ...]]:
     if corners is None and isinstance(model.space, Simplex):
         last, first = islice(model.space.corners(), 2)
         if model.space.size == 3:
-            names = ("x0", "x2", "x1") if model.ga is None else ("no ones", "two ones", "one one")
+            names = ("x0", "x2", "x1") if model.ga is None else ("00", "11", "01 and 10")
             return np.eye(3)[[0, 2, 1]], names
         if hasattr(model, "uniform") and model.space.size > 3:
             return np.array([first, last, model.uniform()]), ("all zeros", "all ones", "random")

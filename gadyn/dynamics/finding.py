@@ -9,15 +9,15 @@ import numpy as np
 from gacore.charts import Chart, LogChart
 from gacore.errors import InputError, NotIsolatedError, SolverError
 from gacore.model import Model
-from gadyn.dynamics.continuation.atlas import Atlas, not_isolated
+from gadyn.dynamics.continuation.atlas import Atlas
 from gadyn.dynamics.continuation.axis import Axis
 from gadyn.dynamics.continuation.sheet import Sheet
 from gadyn.dynamics.models import as_state, has_digits, numerical
 from gadyn.dynamics.numerics.equations import Equations
 from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.search import Search, is_isolated
-from gadyn.dynamics.numerics.stability import Modes, blur, is_singular, modes, outer_margin
+from gadyn.dynamics.numerics.search import Search, is_isolated, require_isolated
+from gadyn.dynamics.numerics.stability import Modes, blur, modes, outer_margin
 from gadyn.dynamics.points import FixedPoint, FixedPoints
 
 
@@ -108,9 +108,8 @@ def _judge_all(model: Model, search: Search) -> list[FixedPoint]:
         own = modes(equations, complete=True)
         if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > min(blur(equations, own), 1e-3):
             kept[len(points)] = state
+            require_isolated(equations, own)
             points.append(_judged(model, equations, own))
-            if not points[-1].isolated:
-                raise NotIsolatedError(not_isolated())
     return points
 
 
@@ -128,7 +127,7 @@ def _judged(model: Model, equations: Equations, own: Modes) -> FixedPoint:
     floats, state = equations.model, equations.state
     inner = float(own.margins.max())
     margin = max(inner, outer_margin(floats, state, above=exp(min(inner, 0) - 1e-6)))
-    isolated = not is_singular(equations, own) or is_isolated(equations)
+    isolated = is_isolated(equations, own)
     if has_digits(model) and isolated:
         from gadyn.exact.refine import refine_fixed_point
 

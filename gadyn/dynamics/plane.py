@@ -13,10 +13,11 @@ from gadyn.dynamics.bifurcations import diagram_of
 from gadyn.dynamics.continuation.atlas import Atlas
 from gadyn.dynamics.continuation.axis import NEARLY_ZERO, Axis, holding
 from gadyn.dynamics.continuation.follow import Curve, cubic, passes, trace
-from gadyn.dynamics.continuation.locus import Locus, with_cusps
+from gadyn.dynamics.continuation.locus import FlatFold, Locus, fold_curve
 from gadyn.dynamics.continuation.sheet import Node, Sheet
 from gadyn.dynamics.diagram import Diagram
 
+_MOST_CURVES = 200
 _SAMPLES = np.vander(np.linspace(0, 1, 12, endpoint=False), 4, increasing=True)
 
 
@@ -54,10 +55,10 @@ class Plane:
                     raise
                 return self.slice(along, other.at(0.003 if t < other.at(0.5) else 0.997))
             self.diagrams[along, t] = diagram_of(model, atlas)
-            if not self.has_kinks and not self.stalled:
+            if not self.has_kinks:
                 for curve in atlas.curves:
                     for before, node, after in zip(curve.nodes, curve.nodes[1:], curve.nodes[2:], strict=False):
-                        if node.kind is not None:
+                        if node.kind is not None and len(self._curves) < _MOST_CURVES:
                             self._follow(atlas.sheet, along, t, node, (before, after))
         return self.diagrams[along, t]
 
@@ -69,19 +70,19 @@ class Plane:
         source = stable[0] if event.kind == "branch-point" else event
         ts = (source.y[-1], t) if along == 0 else (t, source.y[-1])
         y = self.sheet.position(sheet.state(source.y), *ts)
-        if any(locus.kind == event.kind and _holds(curve, y) for locus, curve in self._curves):
+        if any(locus.kind == event.kind and self._holds(curve, y) for locus, curve in self._curves):
             return
-        locus = Locus(self.model, self.axes, event.kind)
-        start = locus.correct(y, np.eye(1, len(y), len(y) - 1 - along)[0], iterations=12)
+        locus, normal = Locus(self.model, self.axes, event.kind), np.eye(1, len(y), len(y) - 1 - along)[0]
+        start = locus.correct(y, normal, iterations=12)
+        if start is None and event.kind == "fold":
+            locus = FlatFold(self.model, self.axes, y, normal)
+            start = locus.correct(y, normal)
         if start is None:
             self.stalled = True
-            return
-        if not any(other.kind == event.kind and _holds(curve, start.y) for other, curve in self._curves):
-            curve = trace(locus, start)
-            if event.kind == "fold":
-                curve.nodes = with_cusps(locus, curve.nodes)
+        elif not any(other.kind == event.kind and self._holds(curve, start.y) for other, curve in self._curves):
+            curve = (fold_curve if event.kind == "fold" else trace)(locus, start)
             self._curves.append((locus, curve))
-            self.stalled |= any(not self._is_at_zero(stall) for stall in curve.stalls)
+            self.stalled |= len(self._curves) == _MOST_CURVES or not all(map(self._is_at_zero, curve.stalls))
 
     def _is_at_zero(self, y: Array) -> bool:
         return any(axis.from_zero and t < axis.at(0) for axis, t in zip(self.axes, y[-2:], strict=True))
@@ -101,7 +102,7 @@ class Plane:
 
     def cusps(self) -> list[tuple[float, float]]:
         """Mirror images of a cusp count once."""
-        found = sorted(self._values(node.y) for _, curve in self._curves for node in curve.nodes if node.kind)
+        found = sorted(self._values(node.y) for _, curve in self._curves for node in curve.nodes if node.kind == "cusp")
         return [cusp for i, cusp in enumerate(found) if not i or not np.allclose(cusp, found[i - 1], 1e-6, 0)]
 
     def _lines(self) -> list[Array]:
@@ -164,7 +165,12 @@ class Plane:
         nearest: Array = counts[:, filled[np.abs(np.arange(len(heights))[:, None] - filled).argmin(axis=1)]]
         return nearest
 
-
-def _holds(curve: Curve, y: Array) -> bool:
-    near_an_end = any(node.length(node.y - y) < 1e-4 for node in (curve.nodes[0], curve.nodes[-1]))
-    return near_an_end or any(passes(a, b, y, 0.01) is not None for a, b in pairwise(curve.nodes))
+    def _holds(self, curve: Curve, y: Array) -> bool:
+        """Whether a curve goes through `y`, judging by the parameters and the entries that are not rare."""
+        common = np.append(self.sheet.chart.stretch(self.sheet.state(y)), [1, 1])
+        weights = np.where(common > 1e-5, self.sheet.weights(y), 0)
+        nodes = [replace(node, weights=weights) for node in curve.nodes]
+        for node in nodes:
+            node.tangent = node.tangent / node.length(node.tangent)
+        near_an_end = any(node.length(node.y - y) < 1e-4 for node in (nodes[0], nodes[-1]))
+        return near_an_end or any(passes(a, b, y, 0.02) is not None for a, b in pairwise(nodes))

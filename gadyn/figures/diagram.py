@@ -9,7 +9,18 @@ from matplotlib.axes import Axes
 from gacore.scalars import Array
 from gadyn.dynamics.diagram import Branch, Diagram
 from gadyn.figures.curves import smooth
-from gadyn.figures.style import BLUE, GREEN, PURPLE, SHADE, VERMILION, axes, legend, line_style, parameter_label
+from gadyn.figures.style import (
+    BLUE,
+    GREEN,
+    PURPLE,
+    SHADE,
+    VERMILION,
+    axes,
+    in_decades,
+    legend,
+    line_style,
+    parameter_label,
+)
 
 MARKERS = {
     "fold": "o",
@@ -37,12 +48,24 @@ def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | 
         size = 8 if point.kind == "neimark-sacker" else 5
         ax.plot(float(point.value), height, MARKERS[point.kind], color="black", markersize=size, label=label)
     if diagram.logarithmic:
-        ax.set_xscale("log")
+        in_decades(ax, "x", *diagram.span)
     ax.set_xlim(diagram.span)
+    if y is None and diagram.model.ga is None and diagram.branches:
+        _leave_out_poles(ax, diagram)
     if not diagram.complete:
         ax.set_title("incomplete: a branch could not be followed to its end", fontsize="small", loc="left")
     legend(ax)
     return ax
+
+
+def _leave_out_poles(ax: Axes, diagram: Diagram) -> None:
+    """A branch that runs off to infinity must not flatten all the others."""
+    branches = (*diagram.branches, *diagram.cycles)
+    heights = np.concatenate([branch.mean_fitness for branch in branches])
+    widths = np.concatenate([np.abs(np.gradient(branch.values)) for branch in branches])
+    low, high = np.quantile(heights, [0.1, 0.9], weights=widths, method="inverted_cdf")
+    if np.ptp(heights) > 30 * (high - low) > 0:
+        ax.set_ylim(max(heights.min(), 2 * low - high), min(heights.max(), 2 * high - low))
 
 
 def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from gacore.scalars import Array
 from gadyn.dynamics.orbits import Trajectory
 from gadyn.dynamics.passes import Hysteresis
-from gadyn.figures.style import GREEN, ORANGE, axes, legend, parameter_label, plain
+from gadyn.figures.style import GREEN, ORANGE, axes, in_decades, legend, parameter_label, plain
 
 
 def plot_trajectory(run: Trajectory, ax: Axes | None, y: Callable[[Array], Any] | None, label: str | None) -> Axes:
@@ -25,6 +25,6 @@ def plot_hysteresis(sweep: Hysteresis, ax: Axes | None) -> Axes:
     for heights, marker, colour, label in ((sweep.up, ">", ORANGE, "going up"), (sweep.down, "<", GREEN, "going down")):
         ax.plot(sweep.values, heights, marker=marker, markersize=4, linewidth=0.8, color=colour, label=label)
     if sweep.logarithmic:
-        ax.set_xscale("log")
+        in_decades(ax, "x", sweep.values[0], sweep.values[-1])
     legend(ax)
     return ax

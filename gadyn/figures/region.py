@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gadyn.dynamics.region import Region
 from gadyn.figures.curves import smooth
-from gadyn.figures.style import BLUE, GREEN, GREY, PURPLE, SHADE, VERMILION, axes, legend, parameter_label
+from gadyn.figures.style import BLUE, GREEN, GREY, PURPLE, SHADE, VERMILION, axes, in_decades, legend, parameter_label
 
 _SHADES = ("0.88", "white", SHADE, "#E8C77E", "#D1A040", "#A87A1E")
 _COLOURS = {"fold": BLUE, "flip": GREEN, "symmetry-breaking": PURPLE, "border-collision": GREY}
@@ -14,8 +14,9 @@ _COLOURS = {"fold": BLUE, "flip": GREEN, "symmetry-breaking": PURPLE, "border-co
 
 def plot_region(region: Region, ax: Axes | None) -> Axes:
     ax = axes(ax, *map(parameter_label, region.parameters))
-    ax.set_xscale("log" if region.logarithmic[0] else "linear")
-    ax.set_yscale("log" if region.logarithmic[1] else "linear")
+    for which, grid, logarithmic in zip("xy", (region.first, region.second), region.logarithmic, strict=True):
+        if logarithmic:
+            in_decades(ax, which, grid[0], grid[-1])
     if region.discrete is None:
         _draw_plane(ax, region)
     else:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
@@ -33,8 +34,9 @@ def legend(ax: Axes, **options: Any) -> None:
     """A legend with each label once."""
     handles, labels = ax.get_legend_handles_labels()
     entries = dict(zip(labels, handles, strict=True))
+    defaults = {"loc": "best", "fontsize": "small", "edgecolor": "none", "framealpha": 0.85}
     if entries:
-        ax.legend(entries.values(), entries.keys(), **{"loc": "best", "frameon": False, "fontsize": "small", **options})
+        ax.legend(entries.values(), entries.keys(), **{**defaults, **options})
 
 
 def line_style(stable: bool, stable_in_model: bool) -> str:
@@ -45,3 +47,13 @@ def line_style(stable: bool, stable_in_model: bool) -> str:
 def parameter_label(path: str) -> str:
     known = {"mutation.rate": "mutation rate μ", "crossover.rate": "crossover rate χ"}
     return known.get(path, path)
+
+
+def in_decades(ax: Axes, which: str, low: float, high: float) -> None:
+    """Make axis "x" or "y" logarithmic, with ticks that stay readable over a short range."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = getattr(ax, f"{which}axis")
+    axis.set_minor_formatter(NullFormatter())
+    if high < 1000 * low and low >= 1e-4:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,)))
+        axis.set_major_formatter("{x:g}")

@@ -13,7 +13,7 @@ from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_betwe
 from gadyn.dynamics.continuation.sheet import Node, Sheet
 from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.search import SAME, Search, is_isolated
+from gadyn.dynamics.numerics.search import SAME, Search, require_isolated
 from gadyn.dynamics.numerics.stability import blur, directions, is_singular, modes
 
 MOST_CURVES = 600
@@ -45,6 +45,8 @@ class Atlas:
             if count >= probes and not (rich and small):
                 break
             t = sheet.axes[0].at(fraction)
+            if sheet.axes[0].value(t) in (0, 1):  # rates are degenerate there
+                t = sheet.axes[0].at(abs(fraction - 1e-4))
             search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
             seeds = search.quick()
             self._adopt(search, t)
@@ -79,8 +81,7 @@ class Atlas:
         equations = sheet.equations(y)
         found = modes(equations)
         if is_singular(equations, found):
-            if not is_isolated(equations):
-                raise NotIsolatedError(not_isolated(f" at {sheet.axes[0].name} = {sheet.axes[0].value(t):g}"))
+            require_isolated(equations, found, f" at {sheet.axes[0].name} = {sheet.axes[0].value(t):g}")
             return  # a bifurcation at this very value, whose curves are found from beside it
         if self.holds(state, t, blur(equations, found)):
             return
@@ -207,11 +208,3 @@ def _crossing(sheet: Sheet, a: Node, b: Node, t: float) -> Array:
             break
         a, b = (middle, b) if (middle.y[-1] - t) * (a.y[-1] - t) > 0 else (a, middle)
     return sheet.state(guess) if state is None else state
-
-
-def not_isolated(where: str = "") -> str:
-    return (
-        f"the fixed points{where} are not isolated: to within float64 they form a continuum, as they do for "
-        "equally fit strings without mutation; raise the mutation rate, break the ties, or use iterate to "
-        "see where one population goes"
-    )

@@ -76,6 +76,9 @@ def bracket(sheet: Sheet, a: Node, b: Node, signal: Signal) -> tuple[Node, Node,
         trials = [node_between(sheet, a, b, f) for f in (root - reach, root + reach) if reach / 8 < f < 1 - reach / 8]
         found = [node if signal is heading else sheet.judge(node) for node in trials if node is not None]
         usable = [node for node in found if signal(node) != 0]
+        if signal is heading and len(usable) < len(found):
+            flat = next(node for node in found if signal(node) == 0)
+            return sheet.judge(a), Node(flat.y, flat.tangent, flat.weights), sheet.judge(b)
         if not usable:
             if reach == 0.25:
                 break
@@ -98,12 +101,25 @@ def bracket(sheet: Sheet, a: Node, b: Node, signal: Signal) -> tuple[Node, Node,
 def with_bifurcations(sheet: Sheet, nodes: list[Node], junctions: Sequence[Node] = ()) -> list[Node]:
     """The nodes with a marked one at each bifurcation. `junctions` are the branch points known so far."""
     nodes = resolve_dips(sheet, nodes)
+    _mark_flat_folds(nodes)
     marked = nodes[:1]
     for a, b in pairwise(nodes):
         if a.kind is None and b.kind is None:
             marked += _inside(sheet, a, b, junctions, depth=0)
         marked.append(b)
     return marked
+
+
+def _mark_flat_folds(nodes: list[Node]) -> None:
+    """Where the parameter stands still to within rounding and then turns back, the fold is at that value."""
+    telling = [i for i, node in enumerate(nodes) if heading(node) or node.kind]
+    for first, last in pairwise(telling):
+        a, b = nodes[first], nodes[last]
+        if last > first + 1 and a.kind is None and b.kind is None and heading(a) * heading(b) < 0:
+            middle = (first + last) // 2
+            for i in range(first + 1, last):
+                nodes[i].modes, nodes[i].outer = (a.modes, a.outer) if i < middle else (b.modes, b.outer)
+            nodes[middle].kind, nodes[middle].modes, nodes[middle].outer = _kind(heading, (a, b), (a, b)), None, None
 
 
 def _inside(sheet: Sheet, a: Node, b: Node, junctions: Sequence[Node], depth: int) -> list[Node]:

@@ -64,16 +64,19 @@ def passes(a: Node, b: Node, y: Array, tolerance: float) -> float | None:
 
 def trace(sheet: Sheet, start: Node) -> Curve:
     """The whole curve through `start`, as far as the parameters' ranges and the state space reach."""
-    ahead = _Walk(sheet, start).run()
+    ahead = walk(sheet, start)
     if ahead.closed:
         return ahead
-    behind = _Walk(sheet, start.turned()).run()
+    behind = walk(sheet, start.turned())
     return Curve([node.turned() for node in behind.nodes[:0:-1]] + ahead.nodes, behind.stalls + ahead.stalls)
 
 
-class _Walk:
-    """One direction of a curve."""
+def walk(sheet: Sheet, start: Node) -> Curve:
+    """The part of a curve that lies ahead of `start`."""
+    return _Walk(sheet, start).run()
 
+
+class _Walk:
     def __init__(self, sheet: Sheet, start: Node) -> None:
         self.sheet, self.nodes = sheet, [start]
         self.smooth = 1
@@ -83,8 +86,17 @@ class _Walk:
         step, refused = LONGEST_STEP / 4, False
         while len(self.nodes) < MOST_NODES and step > SHORTEST_STEP:
             here = self.nodes[-1]
-            if self._edge_distance(here) < SHORTEST_STEP or self._leaves_the_space(here):
+            if self._edge_distance(here) < SHORTEST_STEP or self._runs_to_infinity(here):
                 return Curve(self.nodes, [])
+            to_face = self.sheet.chart.room(here.y[: self.sheet.size], here.tangent[: self.sheet.size])
+            if to_face < _AT_A_KINK:
+                # The face is invariant, so a curve that leaves through it crosses one that lies in it.
+                y = here.y + to_face * here.tangent
+                return Curve([*self.nodes, Node(y, here.tangent, here.weights, kind="branch-point", error=1.0)], [])
+            if (end := self._hop_to_the_edge(here)) is not None:
+                return Curve([*self.nodes, self.sheet.judge(end)], [])
+            if len(self.nodes) > 300 and here.length(here.y - self.nodes[-300].y) < 1e-3:
+                break
             spans = (self.sheet.highs - self.sheet.lows) / self.sheet.steps_across
             step = min(step, LONGEST_STEP, *(spans / np.maximum(np.abs(here.tangent[self.sheet.size :]), 1e-9)))
             kinks, to_kink = self._kink_distance(here, step)
@@ -92,7 +104,7 @@ class _Walk:
                 if not self._cross_kink(here, to_kink):
                     break
                 continue
-            wall = min(to_kink, self.sheet.chart.room(here.y[: self.sheet.size], here.tangent[: self.sheet.size]))
+            wall = min(to_kink, to_face)
             taken = min(step, wall * (1 - min(0.1, 10 * wall)))
             node, strain = self._attempt(here, taken, kinks)
             if node is None:
@@ -126,11 +138,24 @@ class _Walk:
         gaps = np.where(slopes > 0, self.sheet.highs - ts, ts - self.sheet.lows)
         return float(gaps[np.abs(slopes) > 1e-12].min(initial=np.inf))
 
-    def _leaves_the_space(self, node: Node) -> bool:
-        """Whether the curve has reached a face of the simplex, or is running off to infinity."""
+    def _hop_to_the_edge(self, here: Node) -> Node | None:
+        """The end of a curve that is about to reach a rate of 0 or 1, where rare entries drop by many decades."""
+        sheet = self.sheet
+        for index, axis in enumerate(sheet.axes, start=sheet.size):
+            edge = axis.high if here.tangent[index] > 0 else axis.low
+            gap = abs(axis.coordinate(edge) - here.y[index])
+            if edge in (0, 1) and gap < 3e-3 and abs(here.tangent[index]) > 1e-12:
+                guess, normal = here.y.copy(), np.zeros(len(here.y))
+                guess[index], normal[index] = axis.coordinate(edge), np.sign(here.tangent[index])
+                end = sheet.correct(guess, normal, iterations=15)
+                if end is not None and np.abs(sheet.state(end.y) - sheet.state(here.y)).max() < 3 * gap:
+                    end.tangent = (end.y - here.y) / end.length(end.y - here.y)
+                    return end
+        return None
+
+    def _runs_to_infinity(self, node: Node) -> bool:
         chart, size = self.sheet.chart, self.sheet.size
-        escaped = chart.size(node.y[:size]) > 1e5 * chart.size(self.nodes[0].y[:size])
-        return escaped or chart.room(node.y[:size], node.tangent[:size]) < 1e-7
+        return chart.size(node.y[:size]) > 1e5 * chart.size(self.nodes[0].y[:size])
 
     def _predict(self, here: Node, step: float) -> tuple[Array, Array]:
         if self.smooth > 1 and (last := here.length(here.y - self.nodes[-2].y)) > step / 3:

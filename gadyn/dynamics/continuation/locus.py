@@ -14,11 +14,13 @@ from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.continuation.axis import Axis
 from gadyn.dynamics.continuation.events import bracket
+from gadyn.dynamics.continuation.follow import Curve, trace, walk
 from gadyn.dynamics.continuation.sheet import Node, Sheet
 from gadyn.dynamics.numerics.newton import OUTSIDE_THE_MAP
 from gadyn.dynamics.numerics.stability import modes, outer_margin
 
-_DIFFERENCE = 1e-6
+_DIFFERENCE = 1e-5
+_FLAT = 1e-6
 
 
 class Locus(Sheet):
@@ -68,14 +70,16 @@ class Locus(Sheet):
                     if not np.isfinite(base).all():
                         return None
                     value = self._test(base, frame)
-                    slope = np.float64(self._test_slope(base, value, across, frame))
-                    step = onto - across * (value - (self.level if level is None else level)) / slope
+                    excess = value - (self.level if level is None else level)
+                    slope = self._test_slope(base, value, across, frame)
+                    inverse = 1 / np.float64(slope)
+                    step = onto - across * excess * inverse
                     size = float(np.abs(step).max()) / self.chart.size(y[: self.size])
                     if not size < np.inf or not self.inside(y + step) or (attempt > 1 and size > previous):
                         return None
                     # Newton's method leaves an error of the square of its last step.
                     if size < 3e-6 or level is not None:
-                        drift = self._test_slope(base, value, along, frame) / slope
+                        drift = self._test_slope(base, value, along, frame) * inverse
                         return self.node(y + step, along - drift * across)
                 except OUTSIDE_THE_MAP:
                     return None
@@ -84,14 +88,47 @@ class Locus(Sheet):
 
     def on_the_bifurcation(self, node: Node) -> Array:
         """The position of the bifurcation that a node stands for."""
-        if self.level == 0:
+        if self.kind != "branch-point":
             return node.y
         at_edge = (node.y[-2:] == self.lows) | (node.y[-2:] == self.highs)
         normal = np.append(np.zeros(self.size), at_edge) if at_edge.any() else node.weights * node.tangent
         return (self.correct(node.y, normal, level=0.0) or node).y
 
 
-def with_cusps(locus: Locus, nodes: list[Node]) -> list[Node]:
+class FlatFold(Locus):
+    """Folds beside a vertex, where a rare entry can change by decades while the parameters stand still.
+
+    Rounding hides where among those decades the fold lies, and it makes no difference to the parameters.
+    So the entry is held where it is, for as long as the fold's own test stays negligible.
+    """
+
+    def __init__(self, model: Model, axes: Sequence[Axis], y: Array, normal: Array) -> None:
+        super().__init__(model, axes, "fold")
+        across = self._plane(y, normal, 0)[1]
+        self._held = int(np.argmax(np.abs(across * np.sqrt(self.weights(y)))[: self.size]))
+        self.level = float(y[self._held])
+
+    def _test(self, y: Array, frame: Array) -> float:
+        return float(y[self._held]) if abs(super()._test(y, frame)) < _FLAT else np.nan
+
+
+def fold_curve(locus: Locus, start: Node) -> Curve:
+    """The curve of folds through `start`, carried on through any flat stretch at its ends."""
+    curve = trace(locus, start)
+    nodes, stalls = _with_cusps(locus, curve.nodes), []
+    for _ in range(2):
+        last = nodes[-1]
+        if any(stall is last.y for stall in curve.stalls):
+            normal = np.append(np.zeros(locus.size), last.tangent[-2:])
+            flat = FlatFold(locus.model, locus.axes, last.y, normal)
+            first = flat.correct(last.y, normal)
+            rest = Curve([last], [last.y]) if first is None else walk(flat, first)
+            nodes, stalls = nodes[:-1] + rest.nodes, stalls + rest.stalls
+        nodes = [node.turned() for node in reversed(nodes)]
+    return Curve(nodes, stalls, curve.closed)
+
+
+def _with_cusps(locus: Locus, nodes: list[Node]) -> list[Node]:
     """The nodes of a fold curve, with a marked one wherever it stops and turns back in the parameter plane."""
     marked = nodes[:1]
     for a, b in pairwise(nodes):

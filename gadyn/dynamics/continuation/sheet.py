@@ -109,11 +109,13 @@ class Sheet:
         Its error slows Newton's method imperceptibly and moves no solution, nor any fold.
         """
         room = {1: self.highs[index] - ts[index], -1: ts[index] - self.lows[index]}
+        # Toward a rate of 0 on a linear axis, rare entries change with the logarithm of the rate.
+        step = _DIFFERENCE if self.axes[index].logarithmic else min(_DIFFERENCE, 1e-3 * abs(ts[index]) + 1e-8)
         for sign in sorted(room, key=room.__getitem__, reverse=True):
             if room[sign] <= 0:
                 break
             moved = ts.copy()
-            moved[index] += sign * min(_DIFFERENCE, room[sign])
+            moved[index] += sign * min(step, room[sign])
             model = self.model_at(moved)
             state = equations.state
             if not self.has_kinks or np.array_equal(model.kinks(state) > 0, equations.model.kinks(state) > 0):

@@ -37,7 +37,7 @@ def newton(
     `singular` takes the shortest steps, for fixed points that may not be isolated. `shortcut` names the
     known fixed point that an iterate is plainly converging to, if any.
     """
-    state, previous = guess, np.inf
+    state, previous, farthest = guess, np.inf, 1e8 * chart.size(guess)
     with np.errstate(all="ignore"):
         for _ in range(iterations):
             try:
@@ -47,7 +47,8 @@ def newton(
             x = chart.coordinates(state)
             unit = chart.size(x)
             residual = float(np.abs(equations.residual).max()) / unit
-            if not residual < np.inf:
+            # Far enough out, any bounded change looks like rounding.
+            if not residual < np.inf or unit > farthest:
                 return None
             solve = least_squares_solver(equations.operator) if singular else solver(equations.operator)
             step = solve(-equations.residual, min(1e-2, max(residual, 1e-6)))

@@ -7,12 +7,13 @@ from itertools import islice
 import numpy as np
 
 from gacore.charts import Chart, FaceChart
+from gacore.errors import NotIsolatedError
 from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.numerics.equations import Equations
 from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import OUTSIDE_THE_MAP, newton
-from gadyn.dynamics.numerics.stability import directions
+from gadyn.dynamics.numerics.stability import Modes, directions, is_singular, modes
 
 MOST_POINTS = 2000
 SAME = 1e-7
@@ -71,7 +72,11 @@ class Search:
             except OUTSIDE_THE_MAP:
                 return False
         point = newton(self.model, self.chart, guess, iterations=40, shortcut=self._heading_for)
-        return point is not None and self.add(point)
+        if point is None or not self.add(point):
+            return False
+        if len(self._unique) % 8 == 0:  # a continuum would go on yielding points for ever
+            require_isolated(Equations(self.model, self.chart, point))
+        return True
 
     def _heading_for(self, state: Array) -> Array | None:
         return self.nearby(state, 1e-6)
@@ -118,8 +123,19 @@ class Search:
                 misses += 1
 
 
-def is_isolated(equations: Equations) -> bool:
-    """Whether a fixed point with an eigenvalue of 1 has no others beside it along that mode."""
+def require_isolated(equations: Equations, found: Modes | None = None, where: str = "") -> None:
+    if not is_isolated(equations, found or modes(equations)):
+        raise NotIsolatedError(
+            f"the fixed points{where} are not isolated: to within float64 they form a continuum, as they do for "
+            "equally fit strings without mutation; raise the mutation rate, break the ties, or use iterate to "
+            "see where one population goes"
+        )
+
+
+def is_isolated(equations: Equations, found: Modes) -> bool:
+    """Whether a fixed point has no others beside it, along any mode with an eigenvalue of 1."""
+    if not is_singular(equations, found):
+        return True
     model, chart, state = equations.model, equations.chart, equations.state
     reach = 0.02 * max(1.0, float(np.abs(state).max()))
     for direction in directions(equations, lambda values: np.abs(values - 1) < 1e-7)[:4]:
