@@ -28,7 +28,7 @@ class Children(NamedTuple):
 
 
 class Copying:
-    """No crossover, and the interface of every kernel."""
+    """No crossover. The other kernels extend it, since a mating without crossover copies a parent."""
 
     def __init__(self, crossover: Crossover | None, length: int, arithmetic: Arithmetic) -> None:
         self.crossover, self.length, self.arithmetic = crossover, length, arithmetic

@@ -6,6 +6,7 @@ from fullmodel.laws import crossover_law, mutation_law, with_copying
 from fullmodel.limits import require_dense
 from fullmodel.transforms import walsh_sums
 from gacore.arithmetic import Arithmetic, as_arithmetic
+from gacore.crossover import UniformCrossover
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.ga import GA
@@ -13,15 +14,14 @@ from gacore.scalars import Array
 
 
 def mixing_matrix(ga: GA | Engine, arithmetic: str | Arithmetic | None = None) -> Array:
-    """M[x, y], the chance that crossover and mutation make all zeros from the parents x and y (Vose 1999).
+    """M[x, y], the chance that crossover and mutation make all zeros from the parents x and y.
 
     The chance of any other child z is M[x ⊕ z, y ⊕ z]. A model may stand for its GA and its arithmetic.
     """
     ga, arithmetic = _read(ga, arithmetic)
     require_dense("the mixing matrix", ga.length, arithmetic, "FullModel.step does not need it")
-    masks = with_copying(arithmetic.zeros(1 << ga.length), arithmetic.number(0))
-    if ga.crossover is not None:
-        masks = with_copying(crossover_law(ga.crossover, ga.length, arithmetic), arithmetic.number(ga.crossover.rate))
+    crossover = ga.crossover or UniformCrossover(rate=0)
+    masks = with_copying(crossover_law(crossover, ga.length, arithmetic), arithmetic.number(crossover.rate))
     # At each locus in turn, (crossover's mask bit, mutation's mask bit) becomes (x's allele, y's allele). The
     # child has a 0 there if mutation flips exactly when the giving parent has a 1.
     matrix = np.outer(masks, mutation_law(ga.mutation, ga.length, arithmetic))
@@ -33,7 +33,7 @@ def mixing_matrix(ga: GA | Engine, arithmetic: str | Arithmetic | None = None) -
 
 
 def walsh_mixing_matrix(ga: GA | Engine, arithmetic: str | Arithmetic | None = None) -> Array:
-    """W M W, where W[x, y] = 2^(−ℓ/2) (−1)^(x·y). It is zero wherever x and y share a one (Vose & Wright 1998)."""
+    """W M W, where W[x, y] = 2^(−ℓ/2) (−1)^(x·y). It is zero wherever x and y share a one."""
     ga, arithmetic = _read(ga, arithmetic)
     matrix, strings = mixing_matrix(ga, arithmetic), np.arange(1 << ga.length)
     transformed: Array = walsh_sums(walsh_sums(matrix, arithmetic), arithmetic) / len(matrix)

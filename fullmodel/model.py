@@ -32,7 +32,7 @@ _GENERATIONS_BETWEEN_INTERRUPTS = 50_000
 
 
 class FullModel(Engine):
-    """The expected next generation of any GA, on populations with one frequency for each string (Vose 1999).
+    """The expected next generation of any GA, on populations with one frequency for each string.
 
     A step takes O(ℓ 2^ℓ) time with no, gene-pool or one-point crossover, and otherwise O(3^ℓ), or up to O(4^ℓ)
     for a population whose rare strings the shorter sum cannot resolve. Frequencies keep their relative accuracy
@@ -89,7 +89,7 @@ class FullModel(Engine):
         return mutate(self._crossover.apply(select(self.selector, state).population, mutate).population)
 
     def trajectory(self, start: Array, generations: int) -> Array:
-        is_short = self.arithmetic.is_float and 1 < self.length <= LONGEST_NARROW and not self.selector.is_custom
+        is_short = self.arithmetic.is_float and self.length <= LONGEST_NARROW and not self.selector.is_custom
         if not (is_short and isinstance(self._mutation, BitFlipKernel) and self._crossover.law is not None):
             return super().trajectory(start, generations)
         states = np.zeros((generations + 1, len(start)))

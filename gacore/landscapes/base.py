@@ -61,7 +61,7 @@ class Landscape(Description):
 
     @cached_property
     def _unitation_values(self) -> tuple[Number, ...] | None:
-        return structure.unitation_values(self.exact_terms())
+        return None if structure.tells_loci_apart(self.terms()) else structure.unitation_values(self.exact_terms())
 
     @cached_property
     def optimum(self) -> float | None:

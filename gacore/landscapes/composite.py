@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -41,9 +42,18 @@ class WeightedSum(Landscape):
     def exact_terms(self) -> Terms:
         parts = [(0, each.exact_terms().times(weight)) for each, weight in zip(self.parts, self.weights, strict=True)]
         terms = Terms.joined(self.length, parts, self.offset)
-        if not (terms.schemas or terms.tables or terms.functions) and (values := structure.unitation_values(terms)):
+        only_counts = not (terms.schemas or terms.tables or terms.functions or structure.tells_loci_apart(terms))
+        if only_counts and (values := structure.unitation_values(terms)):  # one term rounds each value once
             return Terms(self.length, counts=(CountTerm(tuple(range(self.length)), values),))
         return terms
+
+    @cached_property
+    def _terms(self) -> Terms:
+        parts = [each.terms() for each in self.parts]
+        if not any(terms.has_many_values for terms in parts):
+            return self.exact_terms().whole()
+        scaled = [(0, terms.times(weight, rounded=True)) for terms, weight in zip(parts, self.weights, strict=True)]
+        return Terms.joined(self.length, scaled, self.offset)
 
     def _highest_fitness(self) -> float | None:
         found = super()._highest_fitness()

@@ -78,5 +78,7 @@ def _sweep(terms: Terms) -> Array | None:
 
 def _read(term: SchemaTerm | CountTerm | TableTerm, place: int, code: Array, allele: Array) -> Array:
     if isinstance(term, SchemaTerm):
-        return code | (allele ^ term.alleles[place])
-    return code + (allele if isinstance(term, CountTerm) else allele << (len(term.loci) - 1 - place))  # type: ignore[no-any-return]
+        code = code | (allele ^ term.alleles[place])
+    else:
+        code = code + (allele if isinstance(term, CountTerm) else allele << (len(term.loci) - 1 - place))
+    return code

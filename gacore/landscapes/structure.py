@@ -58,16 +58,20 @@ def _instances(loci: tuple[int, ...], defined: dict[int, int]) -> Array:
 def unitation_values(terms: Terms) -> tuple[Number, ...] | None:
     """Fitness by number of ones, where the terms show that it exists or the strings are few enough to check."""
     values = _from_symmetric_terms(terms)
-    if values is None and terms.length <= LONGEST_LISTED and (terms.is_symbolic or _looks_symmetric(terms)):
+    if values is None and terms.length <= LONGEST_LISTED:
         table = terms.tabulate(exactly=True)
         values = _by_ones(np.array([x.expand() if is_symbolic(x) else x for x in table], dtype=object))
     return None if values is None else tuple(map(exact, values))
 
 
-def _looks_symmetric(terms: Terms) -> bool:
-    """A quick test in float64, which spares most landscapes the exact one."""
-    table = terms.tabulate()
-    return bool(np.abs(table - table[(1 << unitations(terms.length).astype(int)) - 1]).max() <= 1e-9 * abs(table).max())
+def tells_loci_apart(terms: Terms) -> bool:
+    """Whether shuffling a few strings changes their fitness. This spares most landscapes the exact test."""
+    if terms.is_symbolic or (terms.functions and terms.length > LONGEST_LISTED):
+        return False
+    rng = np.random.default_rng(0)
+    strings = (rng.random((32, terms.length)) < rng.random((32, 1))).astype(np.uint8)
+    before, after = terms.evaluate(strings), terms.evaluate(rng.permuted(strings, axis=1))
+    return bool(np.abs(after - before).max() > 1e-9 * np.abs(before).max())
 
 
 def _by_ones(table: Array) -> list[Number] | None:

@@ -15,7 +15,7 @@ from gacore.strings import index_bits, unitations
 
 _WHOLE = 2**53
 """Float64 adds whole numbers exactly up to here."""
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE, _MOST_EXACT_VALUES = 1 << 16, 1 << 15
 
 
 class SchemaTerm(NamedTuple):
@@ -111,7 +111,7 @@ class Terms:
 
     @cached_property
     def _exact_values(self) -> tuple[list[Array], list[Array]]:
-        converted = self._mapped(exact)
+        converted = self._mapped(cache(exact))
         counts, tables = (
             [np.array(values, dtype=object) for _, values in terms] for terms in (converted.counts, converted.tables)
         )
@@ -130,7 +130,6 @@ class Terms:
 
     def _mapped(self, change: Callable[[Number], Number], denominator: float | None = None) -> "Terms":
         """The terms with every coefficient but the functions' weights changed."""
-        change = cache(change)
         return replace(
             self,
             offset=change(self.offset),
@@ -144,12 +143,20 @@ class Terms:
         functions = tuple(term._replace(weight=exact(term.weight) * factor) for term in self.functions)
         return replace(self, functions=functions)
 
-    def times(self, factor: Number) -> "Terms":
-        """The terms of `factor` × fitness, with a denominator of 1."""
+    def times(self, factor: Number, rounded: bool = False) -> "Terms":
+        """The terms of `factor` × fitness, with a denominator of 1: exactly, or `rounded` to float64."""
         factor = exact(factor) / exact(self.denominator)
         if factor == 1:
             return replace(self, denominator=1)
-        return self._mapped(lambda value: exact(value) * factor, 1)._weighted_functions(factor)
+        if rounded:
+            weight = _float(factor)
+            return self._mapped(lambda value: _float(value) * weight, 1)._weighted_functions(factor)
+        return self._mapped(cache(lambda value: exact(value) * factor), 1)._weighted_functions(factor)
+
+    @cached_property
+    def has_many_values(self) -> bool:
+        """Whether the tables hold so many different numbers that exact arithmetic on them would take seconds."""
+        return sum(len(set(values)) for _, values in self.tables) > _MOST_EXACT_VALUES
 
     @staticmethod
     def joined(length: int, parts: Sequence[tuple[int, "Terms"]], offset: Number = 0) -> "Terms":
@@ -176,7 +183,7 @@ class Terms:
         distinct = set().union(*groups)
         if all(type(value) is int for value in (self.offset, *distinct)):
             return self
-        if len(groups) == 1 and len(distinct) > _ROWS_AT_ONCE:  # one term keeps its ties anyway
+        if len(groups) == 1 and self.has_many_values:  # one term keeps its ties anyway
             return self
         offset, meant = _rational(self.offset), {value: _rational(value) for value in distinct}
         bound: Fraction = abs(offset) + sum(max(abs(meant[value]) for value in set(group)) for group in groups)
@@ -194,7 +201,7 @@ class Terms:
                 return self
         denominator = scale * exact(self.denominator)
         kept = int(denominator) if denominator.denominator == 1 and denominator <= _WHOLE else float(denominator)
-        return self._mapped(lambda value: round(_rational(value) * scale), kept)._weighted_functions(scale)
+        return self._mapped(cache(lambda value: round(_rational(value) * scale)), kept)._weighted_functions(scale)
 
 
 def function_values(term: FunctionTerm, exactly: bool = False) -> Array:

@@ -51,7 +51,7 @@ def linkage_disequilibrium(population: Any, measure: str = "D") -> Array:
 
     def matrix(p: Array, arithmetic: Arithmetic) -> Array:
         zero, one = allele_sums(p, arithmetic).T
-        d = np.diag(zero * one) + arithmetic.number(0)
+        d: Array = np.diag(zero * one) + arithmetic.number(0)
         for locus in range(len(d) - 1):
             given = p.reshape(1 << locus, 2, -1).sum(axis=0)
             (p00, p01), (p10, p11) = (allele_sums(rest, arithmetic).T for rest in given)
@@ -59,7 +59,7 @@ def linkage_disequilibrium(population: Any, measure: str = "D") -> Array:
         if measure == "D":
             return d
         if measure == "r2":
-            return _ratio(d, d.diagonal()) * _ratio(d, d.diagonal()).T  # type: ignore[no-any-return]
+            return _ratio(d, d.diagonal()) * _ratio(d, d.diagonal()).T
         coupling, repulsion = np.outer(one, zero), np.minimum(np.outer(one, one), np.outer(zero, zero))
         return _ratio(d, np.where(d > 0, np.minimum(coupling, coupling.T), repulsion))
 

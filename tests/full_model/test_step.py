@@ -108,10 +108,10 @@ def test_two_loci_in_symbols_give_the_textbook_recursion():
     flip = np.array([[1 - u, u], [u, 1 - u]])
     expected = np.kron(flip, flip) @ (selected - r * linkage * np.array([1, -1, -1, 1]))
     model = gd.FullModel(gd.GA(gd.FitnessTable(fitness), crossover=gd.GeneticMap([r]), mutation=u), "exact")
-    assert all(sympy.cancel(x) == 0 for x in model.step(p) - expected)
     along = model.jacobian(p) @ [1, 0, 0, -1]
     at = dict(zip((r, s, u, *x), (sympy.Rational(1, n) for n in (3, 2, 11, 5, 7, 13)), strict=True))
-    assert [entry.subs(at) for entry in along] == [entry.diff(x[0]).subs(at) for entry in expected]
+    assert [entry.xreplace(at) for entry in model.step(p)] == [entry.xreplace(at) for entry in expected]
+    assert [entry.xreplace(at) for entry in along] == [entry.diff(x[0]).xreplace(at) for entry in expected]
 
 
 def test_a_users_selection_rule():

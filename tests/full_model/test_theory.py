@@ -142,6 +142,7 @@ def test_with_parameter_gives_the_model_of_the_changed_ga(path, value):
     [
         (lambda: gd.FullModel(gd.GA(gd.Needle(30, 2))), r"\d GB of memory.*UnitationModel"),
         (lambda: gd.FullModel(gd.GA(gd.Needle(1000, 2))), r"bytes of memory.*UnitationModel"),
+        (lambda: gd.FullModel(gd.GA(gd.Needle(30, 2), crossover=gd.OnePointCrossover())), "use simulate"),
         (lambda: gd.FullModel(gd.GA(gd.RoyalRoad())), r"bytes of memory.*use simulate"),
         (lambda: gd.FullModel(gd.GA(gd.NK(14, 2)), "exact"), "length 12"),
         (lambda: gd.FullModel(gd.GA(gd.NK(14, 2))).jacobian(None), "GB of memory.*jacobian_vector_product"),

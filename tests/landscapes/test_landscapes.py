@@ -149,6 +149,12 @@ def test_ties_stay_ties():
     assert irrational("110") == irrational("001") == pytest.approx(6 * math.pi + math.e, rel=1e-15)
 
 
+def test_sums_of_large_tables():
+    values = np.random.default_rng(0).random(2**16)
+    landscape = 1 + gd.FitnessTable(values) / 3 - 2 * gd.NK(16, 1)
+    np.testing.assert_allclose(landscape.table(), 1 + values / 3 - 2 * gd.NK(16, 1).table(), atol=1e-14)
+
+
 def test_tiny_fitness_keeps_its_digits():
     assert gd.Concatenated(gd.FitnessTable([1e-30, 1]), 2)("00") == 2e-30
 
