@@ -1,0 +1,293 @@
+"""The commands. Each reads a GA, calls one analysis and delivers its result."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+import gadyn as gd
+from gacore.engine import Engine
+from gacore.errors import InputError, SolverError
+from gacore.validation import NATURAL, REAL
+from gadyn.cli import examples
+from gadyn.cli.engines import arithmetic_of, smallest_engine, whole_answer
+from gadyn.cli.options import (
+    DigitsOption,
+    File,
+    From,
+    Generations,
+    Json,
+    ModelChoice,
+    ModelOption,
+    OutputFile,
+    Over,
+    Plot,
+    PopulationSize,
+    RunCount,
+    Seed,
+    Settings,
+    Start,
+    To,
+    Workers,
+    text_option,
+)
+from gadyn.cli.output import Destination, working
+from gadyn.cli.starts import GivenStart
+from gadyn.files.descriptions import read_setting
+from gadyn.results.atomic import replacing
+
+# The longest strings at which each analysis moves to the full model unasked. Broken symmetry multiplies the fixed
+# points: a ridge at half ones has 27 of them at length 4, and 303 at length 6.
+_FULL_POINTS, _FULL_DIAGRAM, _FULL_REGION = 6, 5, 3
+
+app = Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 120},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gadyn {gd.__version__}")
+        raise Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Print the version and exit.")] = False,
+) -> None:
+    """A genetic algorithm as a dynamical system.
+
+    \b
+    To begin:
+      gadyn example plateau > plateau.toml
+      gadyn bifurcate plateau.toml --plot diagram.png
+    """
+
+
+@app.command()
+def bifurcate(
+    file: File,
+    over: Over = "mutation.rate",
+    low: From = None,
+    high: To = None,
+    model: ModelOption = ModelChoice.AUTO,
+    digits: DigitsOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Find where the GA is bistable along a parameter."""
+    destination = Destination(output, as_json, plot)
+    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    span = _span(engine, over, low, high)
+    destination.deliver(whole_answer(lambda m: gd.bifurcation_diagram(m, over, span), engine, model, _FULL_DIAGRAM))
+
+
+@app.command()
+def fixed_points(
+    file: File,
+    stable_only: Annotated[bool, Option("--stable-only", help="Leave out the unstable points.")] = False,
+    model: ModelOption = ModelChoice.AUTO,
+    digits: DigitsOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Find the fixed points, and judge their stability."""
+    destination = Destination(output, as_json, plot)
+    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    destination.deliver(
+        whole_answer(lambda m: gd.fixed_points(m, stable_only=stable_only), engine, model, _FULL_POINTS)
+    )
+
+
+@app.command()
+def iterate(
+    file: File,
+    generations: Generations = "100",
+    start: Start = None,
+    model: ModelOption = ModelChoice.AUTO,
+    digits: DigitsOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Run the infinite-population model."""
+    destination, ga = Destination(output, as_json, plot), _read(file, settings)
+    first = GivenStart.read(start, ga.length)
+    engine = first.engine(ga, model, arithmetic_of(digits))
+    with working("iterating"):
+        trajectory = gd.iterate(engine, first.population(engine), _whole("--generations", generations))
+    destination.deliver(trajectory, every_row=False)
+
+
+@app.command()
+def region(
+    file: File,
+    over: Over = "mutation.rate",
+    low: From = None,
+    high: To = None,
+    against: Annotated[str, text_option("--against", kind="PATH", help="The second parameter.")] = "crossover.rate",
+    bottom: Annotated[str | None, text_option("--against-from", kind="NUMBER", help="Its lowest value.")] = None,
+    top: Annotated[str | None, text_option("--against-to", kind="NUMBER", help="Its highest value.")] = None,
+    model: ModelOption = ModelChoice.AUTO,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Map bistability over two parameters."""
+    destination = Destination(output, as_json, plot)
+    engine = smallest_engine(_read(file, settings), model)
+    axes = (over, _span(engine, over, low, high)), (against, _span(engine, against, bottom, top))
+    destination.deliver(whole_answer(lambda m: gd.bistability_region(m, *axes), engine, model, _FULL_REGION))
+
+
+@app.command()
+def certify(
+    file: File,
+    model: ModelOption = ModelChoice.AUTO,
+    digits: DigitsOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+) -> None:
+    """Prove the fixed points and their stability."""
+    destination = Destination(output, as_json)
+    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    points = whole_answer(gd.fixed_points, engine, model, _FULL_POINTS)
+    with working("proving"):
+        proofs = gd.certify_all(points)
+    destination.deliver(proofs)
+    if proofs.failures:
+        raise SolverError(f"{len(proofs.failures)} of the {len(points)} fixed points could not be certified")
+
+
+@app.command()
+def simulate(
+    file: File,
+    population_size: PopulationSize = "1000",
+    generations: Generations = "100",
+    runs: RunCount = "10",
+    seed: Seed = None,
+    start: Start = None,
+    stop_at: Annotated[
+        str | None, text_option("--stop-at", kind="FITNESS", help="End a run at this fitness, or at `optimum`.")
+    ] = None,
+    children: Annotated[str, text_option("--children", kind="1|2", help="The children of each mating.")] = "1",
+    sampling: Annotated[
+        str, text_option("--sampling", kind="roulette|universal", help="How parents are drawn.")
+    ] = "roulette",
+    workers: Workers = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Run the GA with a finite population."""
+    destination, ga = Destination(output, as_json, plot), _read(file, settings)
+    result = gd.simulate(
+        ga,
+        **_ensemble(population_size, generations, runs, seed, workers),
+        start=GivenStart.read(start, ga.length).for_runs(),
+        stop_at=stop_at if stop_at in (None, "optimum") else REAL.check("--stop-at, unless it is optimum,", stop_at),
+        children=_whole("--children", children),
+        sampling=sampling,
+    )
+    destination.deliver(result, every_row=False)
+
+
+@app.command()
+def cross_validate(
+    file: File,
+    population_size: PopulationSize = "10000",
+    generations: Generations = "50",
+    runs: RunCount = "100",
+    seed: Seed = None,
+    start: Start = None,
+    model: ModelOption = ModelChoice.AUTO,
+    workers: Workers = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Say whether finite runs follow the model."""
+    destination, ga = Destination(output, as_json, plot), _read(file, settings)
+    result = gd.cross_validate(
+        ga,
+        **_ensemble(population_size, generations, runs, seed, workers),
+        start=GivenStart.read(start, ga.length).for_runs(),
+        model=None if model is ModelChoice.AUTO else model.value,
+    )
+    destination.deliver(result, every_row=False)
+
+
+@app.command()
+def example(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="The example to print.")] = None,
+    settings: Settings = None,
+    output: Annotated[Path | None, text_option("--output", "-o", kind="FILE", help="Write it to a file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the examples, or print one."""
+    file = None if name is None else examples.example_file(name)
+    if settings and (file is None or file.suffix != ".toml"):
+        raise InputError("--set changes a GA; name one, as in `gadyn example plateau --set landscape.k=5`")
+    if file is None:
+        listed = examples.summaries()
+        text = json.dumps(listed) if as_json else "\n".join(f"{key:12}  {line}" for key, line in listed.items())
+    elif as_json:
+        text = json.dumps((_read(file, settings) if file.suffix == ".toml" else gd.read_fitness_table(file)).to_dict())
+    else:
+        text = examples.toml_text(_read(file, settings)) if settings else file.read_text("utf-8")
+    if output is None:
+        print(text.rstrip())
+    else:
+        with replacing(output) as scratch:
+            scratch.write_text(text.rstrip() + "\n", "utf-8")
+
+
+def _read(file: Path, settings: list[str] | None) -> gd.GA:
+    if file.suffix.lower() in (".csv", ".tsv"):
+        raise InputError(f"{file} is a table, not a GA; name it in a TOML file, as `gadyn example table` shows")
+    return gd.read_ga(file, dict(map(read_setting, settings or ())))
+
+
+def _span(model: Engine, path: str, low: str | None, high: str | None) -> tuple[Any, Any] | None:
+    """The range that was asked for. The library fills in an end that was not."""
+    if low is None and high is None:
+        return None
+    if low is not None and high is not None:
+        return low, high
+    usual, bounds = model.usual_range(path), model.parameter(path).bounds
+    start, end = (
+        own if given is None else bounds.check(path, given) for own, given in zip(usual, (low, high), strict=True)
+    )
+    if start >= end:
+        raise InputError(f"{low or high} leaves nothing of the usual {usual[0]:g} to {usual[1]:g}; give both ends")
+    return start, end
+
+
+def _whole(option: str, text: str | None) -> Any:
+    return None if text is None else NATURAL.check(option, text)
+
+
+def _ensemble(
+    population_size: str, generations: str, runs: str, seed: str | None, workers: str | None
+) -> dict[str, Any]:
+    given = {
+        "population_size": population_size,
+        "generations": generations,
+        "runs": runs,
+        "seed": seed,
+        "workers": workers,
+    }
+    return {name: _whole(f"--{name.replace('_', '-')}", text) for name, text in given.items()}
