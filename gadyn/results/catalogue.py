@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
+from functools import partial
 from typing import Any
 
 from gacore.arithmetic import Arithmetic, as_arithmetic
@@ -109,7 +110,8 @@ class Catalogue:
                 known |= (parts := {name: self.get(number) for name, number in entry["parts"].items()})
                 return GA(**parts)
             for engine in descendants(Engine):
-                if engine.__name__ == entry["name"] and isinstance(known.get("ga"), GA):
+                if engine.__name__ == entry["name"] and "space" in known:
+                    known["labels"] = partial(engine.labels, NameOnly(entry["name"], known))
                     return self._engine(engine, known["ga"], known["arithmetic"])
         except InputError:
             pass  # it needs a function or a class of the user's that is not defined here

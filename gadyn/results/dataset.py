@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.ga import GA
@@ -36,6 +37,7 @@ Layout = dict[str, Any]
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "list": list, "frozenset": frozenset}
 _SCALARS = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128, str: np.str_}
 _EXACT_IN_FLOAT = 2**53
+_MOST_LABELS = 2**16
 
 
 def to_dataset(result: Any) -> "Dataset":
@@ -43,13 +45,21 @@ def to_dataset(result: Any) -> "Dataset":
 
     writer = _Writer()
     layout = writer.column([result], _Grid("", (), [()]))
-    ga = getattr(result, "ga", None) or getattr(getattr(result, "model", None), "ga", None)
+    first = result[0] if isinstance(result, Sequence) and result else None
+    model = getattr(result, "model", None) or getattr(first, "model", None)
+    ga = getattr(result, "ga", None) or getattr(model, "ga", None)
     attributes = {
         "result": type(result).__name__,
         **provenance(ga if isinstance(ga, GA) else None, getattr(result, "seed", None)),
         "layout": json.dumps({"result": layout, "catalogue": writer.catalogue.entries}),
     }
-    return xarray.Dataset(writer.variables, attrs=attributes)
+    return xarray.Dataset(writer.variables, _state_labels(model, writer.sizes), attributes)
+
+
+def _state_labels(model: Any, sizes: Mapping[str, int]) -> dict[str, list[str]]:
+    """The strings of a full model, as the coordinate of `state`. A class is told by its position."""
+    on_strings = isinstance(model, Engine) and sizes.get("state") == model.space.size == 1 << model.length
+    return {"state": model.labels()} if on_strings and model.space.size <= _MOST_LABELS else {}
 
 
 def from_dataset(dataset: "Dataset") -> Any:
