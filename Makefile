@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint papers bench docs wheel
 
 demo: .venv/installed
 	$(BIN)/gadyn bifurcate examples/plateau.toml --plot diagram.png
@@ -14,6 +14,21 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+papers: .venv/installed
+	$(BIN)/python -m papers
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build --strict
+
+# The wheel is built from the source archive, so a file that either leaves out fails the check.
+wheel: .venv/installed-dev
+	rm -rf dist
+	$(BIN)/python -m build --outdir dist
+	PYTHON="$(PYTHON)" .ci/check-install dist/*.whl
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
