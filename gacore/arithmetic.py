@@ -1,5 +1,6 @@
 """Kinds of number. An arithmetic converts every input once, allocates outputs and runs formulas."""
 
+import copyreg
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,7 +12,7 @@ import numpy as np
 from gacore import balls
 from gacore.compilation import Function, compiled
 from gacore.errors import InputError
-from gacore.scalars import Array, Number, binary_parts, exact, is_symbolic
+from gacore.scalars import Array, Number, binary_parts, exact, is_ball, is_symbolic
 from gacore.validation import Bounds
 
 
@@ -125,6 +126,24 @@ class Balls(Arithmetic):
         return _flint_product(arb_mat, left, right)
 
 
+def convolve(first: Array, second: Array) -> Array:
+    """The product of two polynomials, for any one kind of number.
+
+    FLINT multiplies balls and mpmath numbers in nearly linear time, in blocks of like size so that small
+    coefficients keep their digits.
+    """
+    if is_ball(first[0]):
+        from flint import arb_poly
+
+        product = arb_poly(first.tolist()) * arb_poly(second.tolist())
+        return np.fromiter((product[k] for k in range(len(first) + len(second) - 1)), dtype=object)
+    if not hasattr(first[0], "context"):
+        return np.convolve(first, second)
+    context = first[0].context
+    with balls.precision(context.prec):
+        return _each(lambda x: context.mpf(binary_parts(x)), convolve(BALLS.array(first), BALLS.array(second)))
+
+
 def _each(function: Callable[[Number], Number], values: Array) -> Array:
     return np.fromiter(map(function, values.flat), dtype=object, count=values.size).reshape(values.shape)
 
@@ -143,7 +162,13 @@ def _context(digits: int) -> Any:
 
     context = mpmath.mp.clone()
     context.dps = digits
+    # The context's number class has no importable name, so pickle must be told how to make its numbers.
+    copyreg.pickle(context.mpf, lambda x: (_number_of_digits, (digits, x._mpf_)))
     return context
+
+
+def _number_of_digits(digits: int, parts: tuple[int, ...]) -> Number:
+    return _context(digits).make_mpf(parts)
 
 
 FLOAT64, EXACT, BALLS = Float64(), Exact(), Balls()

@@ -17,9 +17,9 @@ from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.mutation import BitFlip
 from gacore.scalars import Array, Number, exact, is_symbolic
-from gacore.selection.rules import Boltzmann, LinearRanking, SigmaScaling, Tournament
+from gacore.selection.rules import Boltzmann, LinearRanking, Selection, SigmaScaling, Tournament
 
-SECONDS = 30
+SECONDS = 15
 """Roughly how long a request may take on one core."""
 _HUGE = 10**12
 
@@ -43,7 +43,7 @@ class Size:
         values = [value if is_symbolic(value) else exact(value) for value in values]
         fractions = [value for value in values if isinstance(value, Fraction)]
         denominator = math.lcm(*(value.denominator for value in fractions))
-        bits = (denominator * math.ceil(max([1, *map(abs, fractions)]))).bit_length()
+        bits = (denominator * max((math.ceil(abs(value)) for value in fractions), default=1)).bit_length()
         unknowns: set[Any] = set()
         degree = max((_degree(value, unknowns) for value in values if is_symbolic(value)), default=0)
         return cls(len(unknowns), degree, bits)
@@ -83,6 +83,11 @@ def _numbers(value: Any) -> list[Number]:
         entries = value if isinstance(value, tuple) else value.values()
         return [number for entry in entries for number in _numbers(entry)]
     return [] if value is None else [value]
+
+
+def selection_degree(selection: Selection) -> int:
+    """The degree of the selected population, as a quotient of polynomials in the frequencies."""
+    return selection.size if isinstance(selection, Tournament) else 1 + isinstance(selection, LinearRanking)
 
 
 class Workload:
@@ -140,9 +145,7 @@ class Workload:
 
     def _degree(self, length: int) -> int:
         """The degree of the map in the population."""
-        selection = self.ga.selection
-        entrants = selection.size if isinstance(selection, Tournament) else 1 + isinstance(selection, LinearRanking)
-        return entrants * self._parents(length)
+        return selection_degree(self.ga.selection) * self._parents(length)
 
     def _image(self, length: int, state: Size) -> Size:
         sizes = (state, self.weights, self.mutation, self.crossover)

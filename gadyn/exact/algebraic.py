@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from gacore import balls
-from gacore.budget import Workload
+from gacore.budget import Workload, selection_degree
 from gacore.crossover import GenePool
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, SolverError
@@ -32,9 +32,9 @@ class ExactFixedPoint(Result):
     """
 
     model: Engine
-    population: Array = along("state")
     mean_fitness: Number
     stable: bool | None
+    population: Array = along("state")
 
     def headline(self) -> str:
         return f"Exact fixed point ({_STABILITY[self.stable]}): mean fitness {_float(self.mean_fitness):.10g}"
@@ -88,7 +88,7 @@ def exact_fixed_points(model: Engine) -> ExactFixedPoints:
         if mean_fitness == 0 and isinstance(model.ga.selection, Proportional):  # there are no parents
             continue
         population = np.array(frequencies, dtype=object)
-        points.append(ExactFixedPoint(model, population, mean_fitness, _stability(model, population)))
+        points.append(ExactFixedPoint(model, mean_fitness, _stability(model, population), population))
     points.sort(key=lambda point: [_float(point.mean_fitness), *(-_float(x) for x in point.population)])
     return ExactFixedPoints(model, tuple(points))
 
@@ -101,8 +101,7 @@ def _require_tiny(model: Engine) -> None:
         )
     if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
         raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
-    selection = model.ga.selection
-    degree = 2 * (selection.size if isinstance(selection, Tournament) else 1 + isinstance(selection, LinearRanking))
+    degree = 2 * selection_degree(model.ga.selection)
     # Bézout's bound on the number of complex solutions is degree^dimension.
     dimension = 3 if isinstance(model.ga.crossover, GenePool) else 4
     while dimension and degree**dimension > _MOST_SOLUTIONS:
@@ -126,7 +125,7 @@ def _system(model: Engine) -> tuple[list[Any], list[Any]]:
     free = population_symbols(model)[:-1]
     field = RationalFunctions(free)
     selected = field.array([*free, 1 - sum(free)])
-    flat = replace(model.ga, landscape=UnitationTable([1] * (model.length + 1)), selection=Proportional())
+    flat = replace(model.ga, landscape=UnitationTable((1,) * (model.length + 1)), selection=Proportional())
     population = type(model)(flat, field).advance(selected)
     whole = type(model)(model.ga, field)
     images = [entry.reduced() for entry in whole.selector.select(population)[0]]

@@ -11,12 +11,13 @@ from gacore.arithmetic import BALLS, Digits
 from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.scalars import Array
-from gadyn.exact.refine import require_engine
+from gadyn.exact.refine import refine_fixed_point, require_engine
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 
 MOST_STATES = 512
 _FIRST_BITS = 128
+_FINER, _ROUNDING = Digits(60), 1e-11
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
@@ -30,12 +31,12 @@ class Certificate(Result):
     """
 
     model: Engine
-    population: Array = along("state")
     radius: float
     stable: bool
     stable_in_model: bool
     mean_fitness: float
     bits: int
+    population: Array = along("state")
 
     def headline(self) -> str:
         verdict = "stable" if self.stable else "unstable"
@@ -101,13 +102,14 @@ def certify(point: Any, population: Any = None) -> Certificate:
     bits = _FIRST_BITS
     if isinstance(model.arithmetic, Digits):  # the enclosure keeps two thirds of the bits
         bits = max(bits, 3 * model.arithmetic.context.prec // 2)
-    return Certificate(model, centre, *with_rising_precision(lambda: prove(model, centre), bits))
+    return Certificate(model, *with_rising_precision(lambda: prove(model, centre), bits), centre)
 
 
 def certify_all(points: Iterable[Any]) -> Certificates:
     """Certify each fixed point of one model, and conclude how many stable ones it has at least.
 
-    A point whose proof fails is reported in `failures`, and one that is given twice counts once.
+    Where rounding alone defeats a proof, the certificate is for the same point to more digits. A point whose
+    proof still fails is reported in `failures`, and one that is given twice counts once.
     """
     pairs = [_read(point) for point in points]
     if len({(type(model), model.ga) for model, _ in pairs}) > 1:
@@ -115,11 +117,23 @@ def certify_all(points: Iterable[Any]) -> Certificates:
     certificates, failures = [], []
     for index, pair in enumerate(pairs):
         try:
-            certificates.append(certify(*pair))
+            certificates.append(_certify_or_refine(*pair))
         except SolverError as error:
             failures.append(f"point {index} is not certified: {error}")
     stable, unstable = (_count_distinct(c for c in certificates if c.stable == kind) for kind in (True, False))
     return Certificates(tuple(certificates), tuple(failures), stable, unstable, _conclusion(stable, unstable))
+
+
+def _certify_or_refine(model: Engine, population: Array) -> Certificate:
+    try:
+        return certify(model, population)
+    except SolverError:
+        if model.arithmetic.is_float:
+            finer = type(model)(model.ga, _FINER)
+            refined = refine_fixed_point(finer, population)
+            if abs(refined - _FINER.array(population)).max() < _ROUNDING:
+                return certify(finer, refined)
+        raise
 
 
 def _read(point: Any) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def gene_pool_equation(ga: Any, length: Any = None) -> GenePoolEquation:
     selected = _over_one_denominator(factors, one_names).xreplace(meanings)
     up, down = (exact(rates[0]) for rates in ga.mutation.locus_rates(1))
     image = up + (1 - up - down) * selected
-    return GenePoolEquation(ga, x, selected, image, image - x, sympy.diff(image, x) - 1)
+    return GenePoolEquation(ga, x, selected, image, image - x, _derivative(image, x) - 1)
 
 
 def _require_gene_pool(ga: Any) -> None:
@@ -132,3 +133,21 @@ def _over_one_denominator(factors: Any, ones: Any) -> Any:
         divisors = tuple(piece for piece in pieces if piece.is_Pow and piece.exp == -1)
         parts[divisors].append(sympy.Mul(*(piece for piece in pieces if piece not in divisors), share))
     return sympy.Add(*(sympy.Mul(sympy.Add(*terms), *divisors) for divisors, terms in parts.items()))
+
+
+def _derivative(expression: Any, x: Any) -> Any:
+    """What `sympy.diff` gives for sums, products and powers, which takes it minutes on a thousand classes."""
+    import sympy
+
+    @cache
+    def slope(part: Any) -> Any:
+        if part.is_Add:
+            return sympy.Add(*map(slope, part.args))
+        if part.is_Mul:
+            varying = [(i, slope(factor)) for i, factor in enumerate(part.args) if slope(factor) != 0]
+            return sympy.Add(*(sympy.Mul(*part.args[:i], change, *part.args[i + 1 :]) for i, change in varying))
+        if part.is_Pow and slope(part.base) != 0:  # no exponent depends on x
+            return sympy.Mul(part.exp, part.base ** (part.exp - 1), slope(part.base))
+        return sympy.Integer(1 if part == x else 0)
+
+    return slope(expression)

@@ -31,7 +31,7 @@ Step = Callable[[Array], Array]
 
 _LONGEST_COMMUTING = 4
 _MOST_VARIABLES = 32
-_LARGEST_WITNESS = 10_000
+_MOST_TRIALS = 10_000
 
 
 def check_commutes(operator: Any, *, symmetric_only: bool = False, up_to: int = 3) -> Check:
@@ -41,7 +41,9 @@ def check_commutes(operator: Any, *, symmetric_only: bool = False, up_to: int = 
     symmetric populations, where strings with equally many ones are equally frequent, if they stay symmetric.
 
     `operator` is a crossover, a mutation, a selection rule, a GA, or a function from the 2^ℓ frequencies of the
-    strings to the next. A counterexample is the population of fewest individuals at the shortest length.
+    strings to the next. A counterexample is the population of fewest individuals at the shortest length. What is
+    `expected` of it is what the symmetric population with the same classes gives or, with `symmetric_only`, the
+    next frequency of the first string in the same class.
     """
     steps = _steps(operator, lengths_up_to(up_to, _LONGEST_COMMUTING, "a check on all populations"))
     cases = chain.from_iterable(_commutation_cases(step, length, symmetric_only) for length, step in steps.items())
@@ -88,14 +90,14 @@ def _commutation_cases(step: Step, length: int, symmetric_only: bool) -> Iterato
             image = step((p / sizes)[ones])
             triples = zip(names, image[first_of_class], image, strict=True)
             return [Case({**where, "string": name}, expected, found) for name, expected, found in triples]
-        triples = zip(range(length + 1), project(step((project(p) / sizes)[ones])), project(step(p)), strict=True)
-        return [Case({**where, "ones": u}, expected, found) for u, expected, found in triples]
+        from_symmetric, classes = project(step((project(p) / sizes)[ones])), project(step(p))
+        return [Case({**where, "ones": u}, from_symmetric[u], classes[u]) for u in range(length + 1)]
 
     free = [sympy.Symbol(f"p_{state}") for state in states[:-1]]
     general = cases([*free, 1 - sum(free)])
     if not all(are_equal(case.expected, case.found) for case in general):
         populations = (c for size in count(1) for c in combinations_with_replacement(range(len(states)), size))
-        for _, members in zip(range(_LARGEST_WITNESS), populations, strict=False):
+        for _, members in zip(range(_MOST_TRIALS), populations, strict=False):
             try:
                 yield from cases([Fraction(members.count(i), len(members)) for i in range(len(states))])
             except (InputError, ZeroDivisionError):  # the step need not be defined on the boundary

@@ -3,6 +3,9 @@
 Approximate inverses and weights only steer these proofs. A poor one makes a proof fail, never succeed.
 """
 
+from itertools import accumulate
+from operator import mul
+
 import numpy as np
 from flint import arb, arb_mat, ctx
 
@@ -91,7 +94,9 @@ def is_stable(matrix: Array) -> bool:
             entries = np.array(power.tolist(), dtype=object)
             if contracts(entries):
                 return True
-            if largest(entries) > 2**64:
-                # Eigenvalues that are spaced evenly round a circle cancel in the trace of some powers only.
-                power = power * first
+            # Eigenvalues spaced evenly round a circle cancel in some traces, but not in `size` of them in a row.
+            if 2**32 < largest(entries) < 2**128:
+                later = accumulate([first] * size, mul, initial=power)
+                if any(abs(product.trace()) > size for product in later):
+                    return False
     raise PrecisionError("an eigenvalue cannot be told from the unit circle, so stability is undecided")

@@ -80,7 +80,7 @@ def _require_unique(model: Engine, box: Array, radius: float) -> None:
     if not contracts(_contraction(jacobian(model, box))[1]):
         raise UndecidedError(
             f"a fixed point seems to lie {radius:g} from this population, but another as close cannot be ruled "
-            "out; at a bifurcation there is no proof, and elsewhere a closer point helps: see refine_fixed_point"
+            "out; at a bifurcation there is no proof, and elsewhere arithmetic=Digits(40) finds a closer point"
         )
 
 

@@ -67,5 +67,5 @@ def _bits(model: Engine) -> int:
     """The relative accuracy to reach. It covers the guard digits too, since they are printed."""
     arithmetic = model.arithmetic
     if not isinstance(arithmetic, Digits):
-        raise InputError(f"the model does not say how many digits to reach; build it with arithmetic=Digits(40)")
+        raise InputError("the model does not say how many digits to reach; build it with arithmetic=Digits(40)")
     return int(arithmetic.context.prec)
