@@ -7,6 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from gacore import balls
+from gacore.arithmetic import EXACT
 from gacore.budget import Workload, selection_degree
 from gacore.crossover import GenePool
 from gacore.engine import Engine
@@ -16,7 +17,7 @@ from gacore.rational import RationalFunctions
 from gacore.scalars import Array, Number
 from gacore.selection.rules import LinearRanking, Proportional, Tournament
 from gadyn.exact.certificates import certify
-from gadyn.exact.closed_forms import exact_model, population_symbols
+from gadyn.exact.closed_forms import as_engine, population_symbols
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 
@@ -81,8 +82,10 @@ def exact_fixed_points(model: Engine) -> ExactFixedPoints:
     """
     from gadyn.exact.roots import nonnegative_solutions
 
-    model = exact_model(model)
-    _require_tiny(model)
+    _require_tiny(as_engine(model))
+    model = type(model)(model.ga, EXACT)
+    if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
+        raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
     points = []
     for *frequencies, mean_fitness in nonnegative_solutions(*_system(model), signed=model.space.size):
         if mean_fitness == 0 and isinstance(model.ga.selection, Proportional):  # there are no parents
@@ -99,8 +102,6 @@ def _require_tiny(model: Engine) -> None:
             f"{type(model.ga.selection).__name__} is not a quotient of polynomials with rational coefficients; "
             "use Proportional, Tournament or LinearRanking, or search with fixed_points and certify what it finds"
         )
-    if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
-        raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
     degree = 2 * selection_degree(model.ga.selection)
     # Bézout's bound on the number of complex solutions is degree^dimension.
     dimension = 3 if isinstance(model.ga.crossover, GenePool) else 4

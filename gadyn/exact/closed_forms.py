@@ -18,21 +18,21 @@ def population_symbols(model: Engine) -> tuple[Any, ...]:
     """One symbol for each frequency: p_0, p_1, … for classes, and p_00, p_01, … for strings."""
     import sympy
 
-    return tuple(sympy.Symbol(f"p_{label}") for label in _engine(model).labels())
+    return tuple(sympy.Symbol(f"p_{label}") for label in as_engine(model).labels())
 
 
 def symbolic_map(model: Engine, population: Any = None) -> Any:
     """The next generation as a SymPy column in lowest terms, from `population_symbols` by default."""
     import sympy
 
-    return sympy.ImmutableMatrix(exact_step(*_exact_request(model, population)).tolist())
+    return sympy.ImmutableMatrix(exact_step(*exact_request(model, population, Request.STEP)).tolist())
 
 
 def symbolic_jacobian(model: Engine, population: Any = None) -> Any:
     """∂step[i]/∂p[j] as a SymPy matrix. The step scales p to sum to 1, so the matrix sends p to 0."""
     import sympy
 
-    return sympy.ImmutableMatrix(exact_jacobian(*_exact_request(model, population)).tolist())
+    return sympy.ImmutableMatrix(exact_jacobian(*exact_request(model, population, Request.JACOBIAN)).tolist())
 
 
 def characteristic_polynomial(model: Engine, population: Any = None, variable: Any = None) -> Any:
@@ -43,9 +43,7 @@ def characteristic_polynomial(model: Engine, population: Any = None, variable: A
     import sympy
 
     variable = sympy.Symbol("lambda") if variable is None else variable
-    model, state = _exact_request(model, population)
-    Workload(model.ga, model.fitness, state).require(Request.POLYNOMIAL)
-    matrix = exact_jacobian(model, state)
+    matrix = exact_jacobian(*exact_request(model, population, Request.POLYNOMIAL))
     if not isinstance(variable, sympy.Symbol) or any(sympy.sympify(entry).has(variable) for entry in matrix.flat):
         raise InputError(f"variable is {variable!r}, but must be a SymPy symbol that the model does not use")
 
@@ -66,19 +64,17 @@ def latex(value: Any) -> str:
     return str(sympy.latex(sympy.Rational(value) if isinstance(value, Fraction) else value))
 
 
-def exact_model(model: Any) -> Engine:
-    return type(_engine(model))(model.ga, EXACT)
-
-
-def _engine(model: Any) -> Engine:
+def as_engine(model: Any) -> Engine:
     if not isinstance(model, Engine):
         raise InputError(f"exact algebra needs a UnitationModel or a FullModel, not a {type(model).__name__}")
     return model
 
 
-def _exact_request(model: Engine, population: Any) -> tuple[Engine, Array]:
-    model = exact_model(model)
-    return model, model.space.validate(population_symbols(model) if population is None else population, EXACT)
+def exact_request(model: Engine, population: Any, request: Request) -> tuple[Engine, Array]:
+    """The model and the population in exact arithmetic. A refusal comes first, since a long model is slow to build."""
+    state = as_engine(model).space.validate(population_symbols(model) if population is None else population, EXACT)
+    Workload(model.ga, model.fitness, state).require(request)
+    return type(model)(model.ga, EXACT), state
 
 
 def _characteristic(matrix: Array, variable: Quotient) -> Quotient:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fullmodel import FullModel
 from gacore.arithmetic import EXACT
-from gacore.budget import Request, Workload
+from gacore.budget import Request
 from gacore.crossover import Crossover
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
@@ -23,7 +23,7 @@ from gacore.selection.rules import Selection
 from gacore.strings import unitations
 from gacore.symbolic import exact_jacobian, exact_step
 from gacore.validation import COUNT
-from gadyn.exact.closed_forms import exact_model, population_symbols
+from gadyn.exact.closed_forms import exact_request, population_symbols
 from gadyn.exact.formula_checks import fitting_lengths, lengths_up_to, span
 from gadyn.exact.verdicts import Case, Check, are_equal, as_exact, verdict
 
@@ -115,10 +115,8 @@ def check_jacobian(system: Any, jacobian: Callable[[Array], Any] | None = None, 
     import sympy
 
     if isinstance(system, Engine):
-        model = exact_model(system)
-        variables = population_symbols(model)[:-1]
-        state = EXACT.array([*variables, 1 - sum(variables)])
-        Workload(model.ga, model.fitness, state).require(Request.JACOBIAN)
+        variables = population_symbols(system)[:-1]
+        model, state = exact_request(system, [*variables, 1 - sum(variables)], Request.JACOBIAN)
         image, shape = exact_step(model, state), (len(state),) * 2
         matrix = exact_jacobian(model, state) if jacobian is None else _called(jacobian, "jacobian", shape, state)
         matrix, claim = (matrix - matrix[:, -1:])[:, :-1], "the Jacobian is the derivative along the simplex"

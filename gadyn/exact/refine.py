@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gacore.arithmetic import BALLS, Digits
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
@@ -22,6 +24,9 @@ def refine_fixed_point(model: Model, guess: Any) -> Array:
 
     engine = require_engine(model, "refinement", MOST_STATES)
     bits = _bits(engine)
+    given = engine.space.validate(guess, engine.arithmetic)
+    if np.count_nonzero(given) == 1 and np.array_equal(engine.advance(given) != 0, given != 0):
+        return engine.vertex(int(given.argmax()))  # a fixed vertex is exact, even where selection has a kink
 
     def attempt() -> Array:
         equations = FixedPointEquations(in_balls(engine))

@@ -78,6 +78,11 @@ def test_refinement_matches_exact_algebra_and_keeps_zeros():
     assert list(gd.refine_fixed_point(model, [1, 1e-20, 1e-50])) == [1, 0, 0]
 
 
+def test_a_vertex_at_a_kink_needs_no_refining():
+    model = gd.UnitationModel(gd.GA(gd.UnitationTable([1.1, 2.3, 3.7]), gd.SigmaScaling()), gd.Digits(20))
+    assert list(gd.refine_fixed_point(model, [0, 0, 1])) == [0, 0, 1]
+
+
 def test_a_users_selection_rule_is_refined():
     @dataclass(frozen=True)
     class Square(gd.Selection):
