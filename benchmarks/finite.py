@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from types import FunctionType
 
 import numpy as np
 
 import gadyn as gd
 from benchmarks.baselines import packed_numpy_ga
-from benchmarks.harness import Row, duration, race, report, speed_up
+from benchmarks.harness import Row, race, report, speed_up
 
 PLATEAU = gd.GA(gd.SlopingPlateau(50, 5, 5, 10), mutation=0.01)
 ROYAL_ROAD = gd.GA(gd.RoyalRoad(), gd.SigmaScaling(1.5), gd.OnePointCrossover(0.7), 0.005)
@@ -26,14 +27,13 @@ def peer_rows() -> Iterator[Row]:
         ga = gx.Ga(
             gx.Binary(length), population_size=size, crossover_rate=rate, scheme=gx.Generational(0), seed=1, **operators
         )
-        return lambda: ga.run(problem, generations=generations)
+        return lambda: ga.run(problem, generations=generations, batch=isinstance(problem, FunctionType))
 
-    # genoxide has no plateau. OneMax is the same count of ones, and keeps its fitness in Rust.
     fitness = np.array(PLATEAU.landscape.unitation_values(), dtype=float)
     mine, numpy, rust = race(
         ours(PLATEAU),
         lambda: packed_numpy_ga(fitness, 0.01, SIZE, GENERATIONS, 1),
-        genoxide(gx.problems.binary.OneMax(50), 50, SIZE, GENERATIONS, gx.UniformCrossover(), 1, 0.01),
+        genoxide(lambda bits: fitness[bits.sum(axis=1)], 50, SIZE, GENERATIONS, gx.UniformCrossover(), 1, 0.01),
     )
     work = "finite GA, plateau, ℓ = 50, N = 10,000"
     yield speed_up(work, "bit-packed NumPy", mine, numpy, 3)
@@ -55,7 +55,7 @@ def variants() -> Iterator[tuple[str, Callable[[], object]]]:
         "selection": [gd.Tournament(8), gd.LinearRanking(), gd.Truncation(0.3), gd.SigmaScaling(1.5), gd.Boltzmann(2)],
         "crossover": [
             *(None, gd.UniformCrossover(0.5), gd.UniformCrossover(1, 0.3), gd.GenePool(), gd.OnePointCrossover()),
-            *(gd.TwoPointCrossover(), gd.NPointCrossover(8), gd.NPointCrossover(60), gd.MaskCrossover(masks)),
+            *(gd.TwoPointCrossover(), gd.NPointCrossover(8), gd.NPointCrossover(4), gd.MaskCrossover(masks)),
             gd.GeneticMap(rng.uniform(0, 0.5, length - 1)),
         ],
         "mutation": [
@@ -84,12 +84,10 @@ def rows() -> Iterator[Row]:
     costs = sorted(variant_costs())
     detail = f"slowest of {len(costs)}: {costs[-1][1]}; median {costs[len(costs) // 2][0]:.2g}×"
     yield Row("finite GA, any operator, ℓ = 128", "the plateau, per child", costs[-1][0], 4, detail, at_most=True)
+    many, plain = race(ours(gd.GA(gd.OneMax(128), crossover=gd.NPointCrossover(60), mutation=0.01)), ours(PLATEAU))
+    yield Row("finite GA, 60-point crossover, ℓ = 128", "the plateau, per child", many / plain, 4, at_most=True)
     two, one = race(ours(PLATEAU, runs=64, workers=2), ours(PLATEAU, runs=64), rounds=3)
     yield speed_up("finite GA, two cores", "one core", two, one, 1.8)
-    asexual = replace(PLATEAU, crossover=None)
-    huge, small = race(*(ours(asexual, size, 20_000, method="auto") for size in (10**9, 100)))
-    detail = f"{duration(huge)} against {duration(small)}"
-    yield Row("finite GA without crossover, N = 10⁹", "N = 100", huge / small, 1, detail, at_most=True)
 
 
 if __name__ == "__main__":

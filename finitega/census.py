@@ -1,11 +1,11 @@
 """A population grouped by fitness level, which is how selection sees it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from finitega.linking import stage
-from finitega.native import float_bits, scale
+from finitega.native import float_bits, popcount, scale
 from finitega.packing import BLOCK
 from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
@@ -24,7 +24,7 @@ class Census(NamedTuple):
     slots: Array
     """Each string's slot."""
     places: Array
-    """Each string's place within its level, and then among the parents."""
+    """Each string's place within its level."""
     present: Array
     """Row 0 lists the slots in use. Row 1 is scratch space."""
     levels: Array
@@ -38,9 +38,13 @@ def unitation_levels(landscape: Landscape) -> tuple[Array, Array] | None:
     values = landscape.unitation_values()
     if values is None:
         return None
-    FLOAT64.array(values)  # refuses symbols
-    levels, slots = np.unique(np.array(values, dtype=object), return_inverse=True)
-    return FLOAT64.array(levels), slots.astype(np.uint32)
+    # Ties are exact ones, as in the models. Floats go first only because they are quicker to compare.
+    floats, slots, levels = FLOAT64.array(values).tolist(), np.zeros(len(values), np.uint32), list[Any]()
+    for level, ones in sorted((pair, ones) for ones, pair in enumerate(zip(floats, values, strict=True))):
+        if not levels or level != levels[-1]:
+            levels.append(level)
+        slots[ones] = len(levels) - 1
+    return np.array([rounded for rounded, _ in levels]), slots
 
 
 def new_census(size: int, by_class: tuple[Array, Array] | None) -> Census:
@@ -75,9 +79,11 @@ def _tally_classes(
 ) -> int:
     for start in range(0, len(slots), BLOCK):
         block, block_slots, block_places = min(BLOCK, len(slots) - start), slots[start:], places[start:]
-        count_ones(strings, start, block, ones)
+        long, last = len(strings) > 1, strings[-1][start:]
+        if long:
+            count_ones(strings[:-1], start, block, ones)
         for i in range(block):
-            slot = class_slots[ones[i]]
+            slot = class_slots[popcount(last[i]) + (ones[i] if long else np.uint64(0))]
             place = tallies[slot]
             block_slots[i], block_places[i], tallies[slot] = slot, place, place + 1
     count = 0

@@ -95,7 +95,7 @@ def visits(matrix: Array, inside: Array, arithmetic: Arithmetic) -> Array:
     That is (I − Q)⁻¹, found without a subtraction, so every entry is relatively accurate however slow the chain
     is. As in Grassmann, Taksar & Heyman (1985), 1 − Q[j, j] is always a sum of the ways out of j.
     """
-    block = matrix[np.ix_(inside, inside)]
+    block: Array = matrix[np.ix_(inside, inside)]
     with np.errstate(all="ignore"):
         _invert(block, np.delete(matrix, inside, axis=0)[:, inside].sum(axis=0), arithmetic)
     if arithmetic.is_float and not block.max() < _MOST_VISITS:

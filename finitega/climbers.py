@@ -1,7 +1,7 @@
 """Hill climbers. A batch of them moves in step, so that each evaluation is of many strings at once."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class _Batch(NamedTuple):
     full: Array
     """The string of all ones."""
     program: Program
-    index: Array
+    indices: Array
     streams: Array
     climbers: Array
     strings: Array
@@ -135,12 +135,12 @@ def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first:
         position[_CHECKPOINT] += spent == checkpoints[noted]
         if kept == 0:
             break
-        score(batch.program, 0, batch.candidates, 0, kept, batch.index, batch.scores)
+        score(batch.program, 0, batch.candidates, 0, kept, batch.indices, batch.scores)
     return position[_ACTIVE]  # type: ignore[no-any-return]
 
 
 @formula(inline=True)
-def _judge(method: int, climber: Array, stream: Array, string: Array, length: int, fitness: float) -> bool:
+def _judge(method: int, climber: Any, stream: Array, string: Array, length: int, fitness: float) -> bool:
     """Move or not, choose the next locus to try, and say whether the climber is on a hilltop."""
     locus, move = climber["locus"], _FRESH
     if locus == _FRESH:
@@ -165,7 +165,7 @@ def _judge(method: int, climber: Array, stream: Array, string: Array, length: in
         climber["locus"] = scale(random_word(stream), length)[0]
     else:
         climber["locus"] = 0 if locus == length - 1 else locus + 1
-    return method == _NEXT and climber["failures"] == length  # type: ignore[no-any-return]
+    return method == _NEXT and climber["failures"] == length
 
 
 @formula(inline=True)

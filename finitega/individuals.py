@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega import masks
+from finitega import laws
 from finitega.census import Census, new_census, take_census, unitation_levels, weigh
 from finitega.experiment import Experiment, Records, Start
+from finitega.laws import NONE, MaskLaw, prepare
 from finitega.linking import kernel, stage
-from finitega.masks import NONE, MaskLaw, draw_masks, prepare
+from finitega.masks import draw_masks
 from finitega.packing import BLOCK, pack, word_count
 from finitega.parents import Wheel, line_up, new_wheel, sample_universally
 from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
 from finitega.scoring import Program, add_functions, assemble, score
-from finitega.variation import WHOLE_CHILD, Variation, breed, mutate, new_variation, pool_alleles
+from finitega.variation import WHOLE_CHILD, Variation, breed, mutate, new_variation, pool_alleles, sprinkle
 from finitega.watching import (
     DONE,
     GENERATION,
@@ -113,10 +114,10 @@ def _start(start: Start, length: int) -> tuple[MaskLaw, Array]:
     """The law of the first generation, or else the generation itself."""
     nobody = np.zeros((0, 0), dtype=np.uint64)
     if start.law is not None:
-        return masks.classes(start.law) if start.bits is None else masks.listed(start.bits, start.law), nobody
+        return laws.classes(start.law) if start.bits is None else laws.listed(start.bits, start.law), nobody
     if start.bits is None or start.copies is None:
-        return masks.field(np.full(length, 0.5)), nobody
-    return masks.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
+        return laws.fair_coins(length), nobody
+    return laws.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
 
 
 @formula
@@ -149,12 +150,12 @@ def _evolve(
             position[GENERATION], position[STAGE] = 0, _BORN
         if position[STAGE] == _BORN:
             for start in range(0, len(fitness), BLOCK):
-                score(rules.program, 0, strings, start, min(start + BLOCK, size), watch.index, fitness[start:])
+                score(rules.program, 0, strings, start, min(start + BLOCK, size), watch.indices, fitness[start:])
             position[STAGE] = _SCORED
             if rules.calls_python:
                 return NEEDS_FITNESS
         if position[STAGE] == _SCORED:
-            position[LEVELS] = count = take_census(census, strings, fitness, rules.ranked, watch.index)
+            position[LEVELS] = count = take_census(census, strings, fitness, rules.ranked, watch.indices)
             if observe(watch, records, position, strings, copies, census.levels, census.members):
                 position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
                 if position[RUN] == len(records.last):
@@ -171,7 +172,9 @@ def _evolve(
         if len(weights):
             pool_alleles(variation.crossover, parents, weights, variation.byte_sums)
         breed(variation, wheel, count, stream, rules.brood, parents, strings)
-        if variation.flips.kind != NONE:
+        if variation.sprinkling:
+            sprinkle(stream, variation.sprinkling, watch.length, variation.masks[-1], strings)
+        elif variation.flips.kind != NONE:
             mutate(variation, stream, strings)
         position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
     return PAUSED
@@ -183,5 +186,6 @@ def _populate(law: MaskLaw, stream: Array, scratch: Array, strings: Array) -> No
         count = min(BLOCK, strings.shape[1] - start)
         draw_masks(law, stream, scratch, count)
         for w in range(len(strings)):
+            used = ~np.uint64(0) << max(64 * (w + 1) - law.length, 0)
             for i in range(count):
-                strings[w, start + i] = scratch[w, i]
+                strings[w, start + i] = scratch[w, i] & used

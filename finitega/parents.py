@@ -11,9 +11,9 @@ import numpy as np
 
 from finitega.census import Census
 from finitega.linking import stage
-from finitega.native import LANES, fill, scale
+from finitega.native import LANES, fill
 from finitega.packing import BLOCK
-from finitega.randomness import PRIZE, TICKET, below, draw, multinomial, new_lottery, set_odds, uniform
+from finitega.randomness import PRIZE, TICKET, among, below, draw, multinomial, new_lottery, set_odds, uniform
 from gacore.scalars import Array
 
 BY_LOTTERY = -1
@@ -40,10 +40,10 @@ def new_wheel(census: Census, universal: bool) -> Wheel:
 @stage
 def line_up(census: Census, wheel: Wheel, levels: int, strings: Array, parents: Array, weights: Array) -> None:
     """Store the strings level by level and set the wheel. If `weights` is not empty, it gets each parent's factor."""
-    tallies, slots, places, present, first = census.slot_tallies, census.slots, census.places, census.present[0], 0
+    firsts, slots, places, present, first = census.slot_tallies, census.slots, census.places, census.present[0], 0
     for k in range(levels):
         members, factor = int(census.members[k]), census.factors[k]
-        wheel.lottery[TICKET * k + PRIZE], tallies[present[k]] = (first << 32) | members, first
+        wheel.lottery[TICKET * k + PRIZE], firsts[present[k]] = (first << 32) | members, first
         wheel.odds[k] = wheel.scratch[k] = members * factor
         level_weights = weights[first : first + members]
         for i in range(len(level_weights)):
@@ -53,9 +53,9 @@ def line_up(census: Census, wheel: Wheel, levels: int, strings: Array, parents: 
     for w in range(len(strings)):
         source, target = strings[w], parents[w]
         for i in range(len(slots)):
-            target[places[i] + tallies[slots[i]]] = source[i]
+            target[firsts[slots[i]] + places[i]] = source[i]
     for k in range(levels):
-        tallies[present[k]] = 0
+        firsts[present[k]] = 0
 
 
 @stage
@@ -97,13 +97,14 @@ def draw_parents(wheel: Wheel, levels: int, stream: Array, level: int, picks: Ar
 @stage
 def sample_universally(census: Census, wheel: Wheel, levels: int, stream: Array, pools: int) -> None:
     """Fill pools from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle them."""
-    slots, places, numbers, words = census.slots, census.places, census.slot_tallies, wheel.randoms[0]
-    size, total, widths = len(slots), 0.0, wheel.quotas
+    slots, numbers, words, widths = census.slots, census.slot_tallies, wheel.randoms[0], wheel.quotas
+    size, total, places, marks = len(slots), 0.0, census.places, census.present[1]
     for k in range(levels):
         total += wheel.odds[k]
     # Widths are in units of 2⁻³² of the pointers' spacing, rounded up so that no pointer falls past the end.
     for k in range(levels):
         widths[k], numbers[census.present[0, k]] = math.ceil(census.factors[k] / total * size * 2.0**32), k
+        marks[k] = (wheel.lottery[TICKET * k + PRIZE] >> 32) + 1
     for side in range(pools):
         pool, covered = wheel.pools[side], int(uniform(stream) * 2.0**32)
         for i in range(size):
@@ -111,16 +112,19 @@ def sample_universally(census: Census, wheel: Wheel, levels: int, stream: Array,
         for i in range(size):
             level, first = numbers[slots[i]], np.uint64(covered >> 32)
             if first < np.uint64(size):  # mark where its pointers begin; if it has none, the next overwrites that
-                pool[first] = places[i] + (wheel.lottery[np.uint64(TICKET) * level + np.uint64(PRIZE)] >> 32) + 1
+                pool[first] = marks[level] + places[i]
             covered += widths[level]
-        chosen = pool[0]
+        chosen = np.int64(0)
+        for i in range(size):
+            chosen ^= (chosen ^ pool[i]) * (pool[i] > 0)  # the latest mark, without a branch
+            pool[i] = chosen - 1
         for start in range(0, size, BLOCK):
-            fill(stream, words, min(BLOCK, size - start))
-            for i in range(min(BLOCK, size - start)):
-                here = np.uint64(start + i)
-                other = scale(words[i], start + i + 1)[0]
-                chosen = pool[here] if pool[here] else chosen
-                pool[here] = pool[other]
-                pool[other] = chosen - 1
+            count = min(BLOCK, size - start)
+            fill(stream, words, count)
+            for i in range(count):
+                words[i] = among(words[i], start + i + 1)
+            for i in range(count):
+                here, other = np.uint64(start + i), words[i]
+                pool[here], pool[other] = pool[other], pool[here]
     for k in range(levels):
         numbers[census.present[0, k]] = 0

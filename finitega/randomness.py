@@ -51,7 +51,7 @@ def _restock(stream: Array) -> None:
     stream[_LEFT] = _LEFT - _RESERVE
 
 
-@stage
+@formula
 def uniform(stream: Array) -> float:
     """A number strictly between 0 and 1."""
     return (float(random_word(stream) >> 12) + 0.5) * 2.0**-52
@@ -65,6 +65,12 @@ def binomial(stream: Array, trials: int, success: float, failure: float) -> int:
     n, p = float(trials), (success if success < failure else failure) / (success + failure)
     count = _by_inversion(stream, n, p) if n * p < 20 else _by_rejection(stream, n, p)
     return count if success < failure else trials - count
+
+
+@formula(inline=True)
+def poisson(stream: Array, mean: float) -> int:
+    """A Poisson count, as a binomial one of so many trials that float64 cannot tell the two apart."""
+    return binomial(stream, 1 << 62, mean, 2.0**62)
 
 
 @stage
@@ -163,3 +169,9 @@ def draw(lottery: Array, outcomes: int, word: np.uint64) -> np.uint64:
 def below(word: np.uint64, count: int) -> np.uint64:
     """A uniform choice among fewer than 2³² things, from a word's low half."""
     return (np.uint64(np.uint32(word)) * np.uint64(np.uint32(count))) >> 32
+
+
+@formula(inline=True)
+def among(word: np.uint64, count: int) -> np.uint64:
+    """The same from the whole word, in two narrow products, which vectorise where one wide product does not."""
+    return ((word >> 32) * np.uint64(np.uint32(count)) + below(word, count)) >> 32

@@ -1,17 +1,20 @@
 """Making children: the table from operators to masks, and the kernels that mate and mutate."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from finitega import masks
+from finitega import laws
+from finitega.laws import NONE, MaskLaw, prepare
 from finitega.linking import stage
-from finitega.masks import NONE, MaskLaw, alternate, draw_masks, prepare
+from finitega.masks import alternate, draw_masks, scratch_masks
+from finitega.native import fill, scale
 from finitega.packing import BLOCK
 from finitega.parents import BY_LOTTERY, Wheel, allot, draw_parents
-from finitega.randomness import binomial
-from finitega.words import copy
+from finitega.randomness import below, binomial, poisson
+from finitega.words import copy, locus_bit
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.crossover import CutCrossover, GenePool, GeneticMap, MaskCrossover, UniformCrossover
@@ -20,6 +23,8 @@ from gacore.ga import GA
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
 
+_THIN = 0.04
+_STRINGS_IN_CACHE = 2 * BLOCK
 _PICKS, _SWITCHES, WHOLE_CHILD = range(3)
 """What a crossover mask holds: one parent's loci; the loci at which the parents change places; the child itself."""
 
@@ -28,6 +33,8 @@ class Variation(NamedTuple):
     rate: float
     meaning: int
     crossover: MaskLaw
+    sprinkling: float
+    """How many flips fall on a string on average, where mutation is thin and even, and so needs no masks."""
     flips: MaskLaw
     back_flips: MaskLaw
     """The flips of ones, where they differ from those of zeros."""
@@ -39,32 +46,39 @@ class Variation(NamedTuple):
 
 def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskLaw]:
     bias = FLOAT64.number(crossover.bias)
-    return _PICKS, masks.fair_coins(length) if bias == 0.5 else masks.field([bias] * length)
+    return _PICKS, laws.fair_coins(length) if bias == 0.5 else laws.field([bias] * length)
 
 
-def _bit_flips(mutation: BitFlip, length: int) -> tuple[MaskLaw, MaskLaw]:
-    up, down = map(FLOAT64.array, mutation.locus_rates(length))
-    if np.array_equal(up, down):
-        return masks.field(up) if up.any() else masks.no_masks(length), masks.no_masks(length)
-    return masks.field(up), masks.field(down)
+def _bit_flips(mutation: BitFlip, length: int) -> tuple[float, MaskLaw, MaskLaw]:
+    (up, down), none = map(FLOAT64.array, mutation.locus_rates(length)), laws.no_masks(length)
+    if not np.array_equal(up, down):
+        return 0.0, laws.field(up), laws.field(down)
+    if up.min() == up.max() < _THIN:
+        # A Poisson number of flips with mean λ changes a bit with probability (1 − exp(−2λ))/2.
+        return -length * math.log1p(-2 * up[0]) / 2, none, none
+    return 0.0, laws.field(up), none
 
 
 _KERNELS: dict[type, Callable[[Any, int], Any]] = {
-    type(None): lambda _, length: (_PICKS, masks.no_masks(length)),
+    type(None): lambda _, length: (_PICKS, laws.no_masks(length)),
     UniformCrossover: _uniform,
-    GenePool: lambda _, length: (WHOLE_CHILD, masks.field(np.zeros(length))),
-    CutCrossover: lambda crossover, length: (_SWITCHES, masks.gaps(length, crossover.points)),
-    GeneticMap: lambda crossover, _: (_SWITCHES, masks.field((0, *crossover.fractions))),
-    MaskCrossover: lambda crossover, length: (_PICKS, masks.from_mapping(crossover.probabilities, length)),
+    GenePool: lambda _, length: (WHOLE_CHILD, laws.field(np.zeros(length))),
+    CutCrossover: lambda crossover, length: (_SWITCHES, laws.gaps(length, crossover.points)),
+    GeneticMap: lambda crossover, _: (_SWITCHES, laws.field((0, *crossover.fractions))),
+    MaskCrossover: lambda crossover, length: (_PICKS, laws.from_mapping(crossover.probabilities, length)),
     BitFlip: _bit_flips,
-    MaskMutation: lambda mutation, length: (masks.from_mapping(mutation.probabilities, length), masks.no_masks(length)),
+    MaskMutation: lambda mutation, length: (
+        0.0,
+        laws.from_mapping(mutation.probabilities, length),
+        laws.no_masks(length),
+    ),
 }
 
 
 def _laws(operator: object, length: int) -> Any:
-    for family, laws in _KERNELS.items():
+    for family, build in _KERNELS.items():
         if isinstance(operator, family):
-            return laws(operator, length)
+            return build(operator, length)
     raise InputError(
         f"simulate has no kernel for {type(operator).__name__}; give its law as a MaskCrossover or a MaskMutation"
     )
@@ -72,9 +86,9 @@ def _laws(operator: object, length: int) -> Any:
 
 def new_variation(ga: GA) -> Variation:
     rate = 0.0 if ga.crossover is None else FLOAT64.number(ga.crossover.rate)
-    laws = (*_laws(ga.crossover, ga.length), *_laws(ga.mutation, ga.length))
-    scratch = masks.scratch_masks(ga.length), masks.scratch_masks(ga.length), np.zeros((2, BLOCK), dtype=np.uint32)
-    return Variation(rate, *laws, *scratch, np.zeros((8, 256)))  # type: ignore[call-arg]
+    parts = (*_laws(ga.crossover, ga.length), *_laws(ga.mutation, ga.length))
+    scratch = scratch_masks(ga.length), scratch_masks(ga.length), np.zeros((2, BLOCK), dtype=np.uint32)
+    return Variation(rate, *parts, *scratch, np.zeros((8, 256)))  # type: ignore[call-arg]
 
 
 @stage
@@ -160,12 +174,14 @@ def _clone(parents: Array, picks: Array, children: Array, at: int) -> None:
 def _cross(masks: Array, parents: Array, first: Array, second: Array, each: int, children: Array, at: int) -> None:
     for w in range(len(children)):
         parent, mask, child, sibling = parents[w], masks[w], children[w][at:], children[w][at + len(first) :]
-        for i in range(len(first)):
-            a, b = parent[first[i]], parent[second[i]]
-            swapped = (a ^ b) & mask[i]
-            child[i] = a ^ swapped
-            if each == 2:
-                sibling[i] = b ^ swapped
+        if each == 1:
+            for i in range(len(first)):
+                a = parent[first[i]]
+                child[i] = a ^ ((a ^ parent[second[i]]) & mask[i])
+        else:
+            for i in range(len(first)):
+                a, b = parent[first[i]], parent[second[i]]
+                child[i], sibling[i] = a ^ ((a ^ b) & mask[i]), b ^ ((a ^ b) & mask[i])
 
 
 @stage
@@ -181,3 +197,19 @@ def mutate(variation: Variation, stream: Array, strings: Array) -> None:
             row, up, down = strings[w][start:], flips[w], back_flips[w]
             for i in range(count):
                 row[i] ^= (up[i] & ~row[i]) | (down[i] & row[i])
+
+
+@stage
+def sprinkle(stream: Array, mean: float, length: int, randoms: Array, strings: Array) -> None:
+    """Flip a Poisson number of random bits, `mean` for each string."""
+    for start in range(0, strings.shape[1], _STRINGS_IN_CACHE):
+        count = min(_STRINGS_IN_CACHE, strings.shape[1] - start)
+        left = poisson(stream, mean * count)
+        while left:
+            batch = min(left, BLOCK)
+            fill(stream, randoms, batch)
+            for k in range(batch):
+                word = randoms[k]
+                locus = scale(word, length)[0]
+                strings[locus >> 6, np.uint64(start) + below(word, count)] ^= locus_bit(locus)
+            left -= batch

@@ -10,6 +10,7 @@ from finitega.linking import stage
 from finitega.packing import BLOCK
 from finitega.scoring import Program, assemble, score, scratch_indices
 from finitega.words import copy_strings, count_ones
+from gacore.landscapes.terms import Terms
 from gacore.scalars import Array
 
 _FITNESS, _MEAN = -1, -2
@@ -36,12 +37,12 @@ class Watch(NamedTuple):
     every: int
     probes: Array
     program: Program
-    index: Array
+    indices: Array
     scores: Array
 
 
 def new_watch(experiment: Experiment) -> Watch:
-    sums, rows = [], []
+    sums, rows = list[Terms](), []
     for probe in experiment.probes:
         which = _MEAN if probe.mean else _FITNESS if probe.members is None else len(sums)
         rows.append((probe.bound, probe.floor, which, probe.below, probe.lasting, probe.stops, 0))
@@ -93,7 +94,7 @@ def observe(
     if not stopped and generation < watch.generations:
         return False
     records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
-    _count_classes(strings, copies, watch.index, records.last_classes[run])
+    _count_classes(strings, copies, watch.indices, records.last_classes[run])
     if records.last_counts.size:
         _count_strings(strings, copies, watch.length, records.last_counts[run])
     if records.last_population.size:
@@ -108,7 +109,7 @@ def observe(
 @stage
 def _record_more(watch: Watch, records: Records, run: int, row: int, strings: Array, copies: Array) -> None:
     if records.classes.size:
-        _count_classes(strings, copies, watch.index, records.classes[run, row])
+        _count_classes(strings, copies, watch.indices, records.classes[run, row])
     if records.counts.size:
         _count_strings(strings, copies, watch.length, records.counts[run, row])
     if records.populations.size:
@@ -120,7 +121,7 @@ def _members(watch: Watch, which: int, floor: float, strings: Array, copies: Arr
     found, scores = 0, watch.scores
     for start in range(0, strings.shape[1], BLOCK):
         stop = min(start + BLOCK, strings.shape[1])
-        score(watch.program, which, strings, start, stop, watch.index, scores)
+        score(watch.program, which, strings, start, stop, watch.indices, scores)
         if len(copies):
             for i in range(stop - start):
                 found += copies[start + i] * (scores[i] >= floor)

@@ -4,6 +4,7 @@ import numpy as np
 
 from finitega.linking import stage
 from finitega.native import popcount
+from gacore.compilation import formula
 from gacore.scalars import Array
 
 
@@ -26,3 +27,9 @@ def copy_strings(source: Array, target: Array) -> None:
 def copy(source: Array, target: Array) -> None:
     for i in range(len(target)):
         target[i] = source[i]
+
+
+@formula(inline=True)
+def locus_bit(locus: np.uint64) -> np.uint64:
+    """A locus's bit within its word."""
+    return np.uint64(1 << 63) >> (locus & np.uint64(63))

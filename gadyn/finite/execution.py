@@ -16,7 +16,7 @@ from gacore.errors import InputError
 from gacore.validation import COUNT
 
 _QUIET_SECONDS = 1.0
-_SHORTEST_BATCH_SECONDS = 0.004
+_SHORTEST_BATCH_SECONDS = 0.01
 _BATCHES_FOR_EACH_WORKER = 16
 
 

@@ -44,7 +44,7 @@ def _outline(value: Any, seen: set[int]) -> Any:
         return sorted(repr(_outline(item, seen)) for item in value)
     if isinstance(value, tuple | list):
         return [_outline(item, seen) for item in value]
-    if type(value).__repr__ is object.__repr__:  # its text would be an address
+    if " at 0x" in repr(value):  # an address differs from one process to the next
         return type(value).__name__, _function_of(value, seen), _constants(getattr(value, "__dict__", {}), seen)
     return repr(value)
 

@@ -167,7 +167,7 @@ class MarkovChain(Result):
             return math.inf
 
         def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
-            return (_waits(matrix, sure & ~target, arithmetic) * self._start(start, arithmetic)).sum(keepdims=True)
+            return np.array([_waits(matrix, sure & ~target, arithmetic) @ self._start(start, arithmetic)])
 
         return self._solve(solve).tolist()[0]
 

@@ -85,12 +85,12 @@ def _seconds(experiment: Experiment, method: str) -> float:
     """A generation's rough cost. It is a formula and not a timing, so that a seed always means the same method."""
     ga = experiment.ga
     if method == "classes":
-        return 4e-7 + 2e-8 * ga.length + 5e-8 * ga.length**2 / (experiment.generations + 1) ** 0.5 / 1000
+        return 6e-7 + 6e-8 * ga.length
     if method == "strings":
         length = min(ga.length, 64)
-        return 3e-5 + 1e-7 * 2.0**length + 1e-9 * crosses(ga) * 4.0**length
-    per_child = 2e-6 if ga.landscape.terms().functions else 4e-9 + 3e-9 * word_count(ga.length)
-    return 3e-7 + per_child * experiment.size
+        return 6e-5 + 1e-7 * 2.0**length + 2e-9 * crosses(ga) * 3.0**length
+    per_child = 2e-6 if ga.landscape.terms().functions else 3e-9 + 5e-9 * word_count(ga.length)
+    return 8e-7 + per_child * experiment.size
 
 
 def carry_out(

@@ -57,6 +57,6 @@ def rare_states(fitness: Array, p: Array, size: int) -> Array:
 def grain(fitness: Array, path: Array, size: int) -> Array:
     """How much one string moves the mean fitness, among those that make its variance. Less cannot be resolved."""
     deviations = (np.abs(fitness - fitness @ p) for p in path)
-    moments = np.array([(d**3 @ p, d**2 @ p) for d, p in zip(deviations, path, strict=True)])
-    steps: Array = np.divide(*moments.T, out=np.zeros(len(path)), where=moments[:, 1] > 0) / size
+    cubes, squares = np.array([(d**3 @ p, d**2 @ p) for d, p in zip(deviations, path, strict=True)]).T
+    steps: Array = cubes / np.where(squares > 0, squares, 1) / size
     return steps

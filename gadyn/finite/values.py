@@ -86,5 +86,5 @@ def _stack(arrays: Mapping[int, Array], shape: tuple[Any, ...]) -> Array:
         np.zeros(shape, dtype) if whole or dtype.kind == "U" else np.full(shape, np.nan, np.result_type(dtype, float))
     )
     for index, array in arrays.items():
-        stacked[(index, *map(slice, array.shape))] = array
+        stacked[index : index + 1][:, *map(slice, array.shape)] = array
     return stacked

@@ -132,6 +132,7 @@ def test_dask_workers_give_the_same_numbers():
 
     here = gd.simulate(GA, 50, 20, 7, seed=1, workers=1)
     swept = gd.sweep(gd.waiting_time, GA, GRID, generations=50, runs=4, seed=1, workers=1)
+    # Even without a dashboard the scheduler serves HTTP, so that is bound to loopback too.
     settings = {
         "host": "127.0.0.1",
         "dashboard_address": None,

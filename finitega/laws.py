@@ -1,0 +1,132 @@
+"""Distributions of masks. Crossover, mutation and the first generation all come down to them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from finitega.linking import stage
+from finitega.packing import pack, word_count
+from finitega.randomness import PRIZE, TICKET, new_lottery, set_odds
+from gacore.arithmetic import FLOAT64
+from gacore.scalars import Array
+from gacore.strings import as_bits
+
+NONE, COINS, FIELD, CUTS, CLASSES, TABLE = range(6)
+
+_FEW_CUTS = 20
+_DIGITS = 12
+_HIT_COST = 4.0
+"""The time to set one scattered bit, in units of the time for one more digit of one word."""
+ALWAYS = _DIGITS
+"""The column of a field's table with the loci that are drawn as their complements."""
+DEPTH, HITS, EVEN = range(3)
+"""A prepared field's `work`: its digits, its scattered bits for each mask, and whether loci share those evenly."""
+
+
+class MaskLaw(NamedTuple):
+    """A distribution of masks, with the space that drawing from it takes. Call `prepare` before `draw_masks`.
+
+    COINS: every bit is fair, the unused ones too. FIELD: locus j is set with probability `chances[j]`.
+    CUTS: `cuts` random loci after the first are set. CLASSES: u random loci are, with probability `chances[u]`.
+    TABLE: the mask is `table[:, k]` with probability `chances[k]`.
+    """
+
+    kind: int
+    length: int
+    cuts: int
+    """Unless 0, a field is mended until just so many loci are set, locus 0 apart."""
+    chances: Array
+    table: Array
+    """For a field, column d holds binary digit d of every locus's chance."""
+    lottery: Array
+    work: Array
+
+
+def _law(kind: int, length: int, chances: Any = (), table: Any = None, cuts: int = 0) -> MaskLaw:
+    chances = FLOAT64.array(chances)
+    table = np.zeros((word_count(length), _DIGITS + 1), dtype=np.uint64) if table is None else table
+    work = np.zeros(max(len(chances), 3))
+    return MaskLaw(kind, length, cuts, chances.copy(), table, new_lottery(len(chances)), work)
+
+
+def no_masks(length: int) -> MaskLaw:
+    return _law(NONE, length)
+
+
+def fair_coins(length: int) -> MaskLaw:
+    return _law(COINS, length)
+
+
+def field(chances: Sequence[Any] | Array) -> MaskLaw:
+    return _law(FIELD, len(chances), chances)
+
+
+def gaps(length: int, cuts: int) -> MaskLaw:
+    """Uniformly chosen sets of `cuts` loci after the first. Any field that treats those alike would do to start."""
+    if cuts <= min(_FEW_CUTS, length // 2):
+        return _law(CUTS, length, cuts=cuts)
+    fewer = min(cuts, length - 1 - cuts)
+    # It aims a little low, since a bit to set is found sooner than one to clear, and at a chance of few digits.
+    aim = fewer - 0.8 * math.sqrt(fewer) * (1 - 2 * fewer / (length - 1))
+    steps = 2 ** math.ceil(math.log2(length / math.sqrt(fewer + 1)))
+    chance = round(aim / (length - 1) * steps) / steps
+    return _law(FIELD, length, [0] + [chance if fewer == cuts else 1 - chance] * (length - 1), cuts=cuts)
+
+
+def classes(chances: Array) -> MaskLaw:
+    length = len(chances) - 1
+    return _law(CLASSES, length, chances, pack(np.ones((1, length), dtype=np.uint8)))
+
+
+def listed(bits: Array, chances: Sequence[Any] | Array) -> MaskLaw:
+    return _law(TABLE, bits.shape[1], chances, pack(bits))
+
+
+def from_mapping(law: Mapping[str, Any], length: int) -> MaskLaw:
+    return listed(np.array([as_bits(mask, length) for mask in law]), list(law.values()))
+
+
+@stage
+def prepare(law: MaskLaw) -> None:
+    """Work out the tables from the chances."""
+    chances, work = law.chances, law.work
+    for k in range(len(chances)):
+        law.lottery[TICKET * k + PRIZE], work[k] = k, chances[k]
+    if law.kind == FIELD:
+        _prepare_field(law)
+    elif len(chances):
+        set_odds(law.lottery, work, len(chances))
+
+
+@stage
+def _prepare_field(law: MaskLaw) -> None:
+    """Split a field in two, so that nothing is approximated and no chance is slow.
+
+    The chances of the first part have few binary digits, each of which costs a random word for 64 loci. The thin
+    rest is a Poisson number of scattered bits. Chances above 1/2 are drawn as their complements.
+    """
+    chances, work, table, length = law.chances, law.work, law.table, law.length
+    for j in range(length):
+        work[j] = chances[j] if chances[j] <= 0.5 else 1 - chances[j]
+    least, depth = math.inf, 0
+    for digits in range(_DIGITS + 1):
+        steps, cost = float(1 << digits), float(digits * len(table))
+        for j in range(length if cost < least else 0):
+            cost += _HIT_COST / steps * (work[j] * steps - int(work[j] * steps))
+        if cost < least:
+            least, depth = cost, digits
+    hits, even = 0.0, True
+    for j in range(length):
+        whole = int(work[j] * (1 << depth))
+        coarse, flags = whole / (1 << depth), whole | ((chances[j] > 0.5) << ALWAYS)
+        for d in range(_DIGITS + 1):
+            earlier = table[j >> 6, d] if j & 63 else np.uint64(0)
+            table[j >> 6, d] = earlier | (np.uint64((flags >> d) & 1) << (63 - (j & 63)))
+        work[j] = -math.log1p((coarse - work[j]) / (1 - coarse))
+        hits += work[j]
+        even &= work[j] == work[0]
+    if not even:
+        set_odds(law.lottery, work, length)
+    work[DEPTH], work[HITS], work[EVEN] = depth, hits, even
