@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from gacore.scalars import Number, exact
 from gacore.validation import REAL, unknown
-from gadyn.files.genotypes import binary_columns
+from gadyn.files.keys import binary_columns
 from gadyn.files.sheets import Sheet, is_numeral, words
 
 SCALES: dict[str, Callable[[Number], Number]] = {
@@ -22,6 +22,7 @@ SCALES: dict[str, Callable[[Number], Number]] = {
 _UNMEASURED = {"", "na", "n/a", "#n/a", "nan", "<na>", "none", "null", "nd", "n.d.", "-", "–", "?"}
 _QUALIFIERS = {"relative", "rel", "mean", "average", "avg", "measured", "value", "log", "ln", "log2", "log10"}
 _FITNESS = {("fitness",), ("w",), ("fitness", "w"), ("s",), ("selection", "coefficient"), ("selection", "coefficients")}
+_NEVER_FITNESS = {"sd", "se", "sem", "std", "stdev", "error", "variance", "n", "id", "index", "replicate", "rep"}
 _OTHER_SCALE = re.compile(r"\b(log(2|10|e|arithm\w*|fitness|w)?|lnw?|malthusian|selection|sel)\b|^s$")
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\d+/0*[1-9]\d*|[-+]\d+/0*[1-9]\d*", re.ASCII)
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in ".,"}
@@ -64,6 +65,7 @@ class Measurements:
     def only_column(self, sheet: Sheet, taken: Container[int | None]) -> int:
         """The one column of numbers that is left."""
         left = [j for j, cells in enumerate(sheet.columns) if j not in taken and any(map(is_numeral, cells))]
+        left = [column for column in left if not _NEVER_FITNESS & {*words(sheet.names[column])}]
         if len(left) != 1:
             raise sheet.error(
                 f"cannot tell which of the columns {sheet.listed(range(len(sheet.names)))} holds fitness; "

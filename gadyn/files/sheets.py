@@ -17,7 +17,7 @@ from gadyn.results.atomic import FilePath
 Line = tuple[int, list[str]]
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
-_SAMPLED_LINES = 200
+_SAMPLED_LINES, _SAMPLED_CHARACTERS = 200, 100_000
 _NUMERAL = re.compile(r"[-+−]?[.,]?\d[\d.,/ ]*([eE][-+−]?\d+)?%?")
 
 
@@ -79,7 +79,7 @@ def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
 def read_sheet(source: Any, is_heading: Callable[[str], bool], encoding: str) -> Sheet:
     """`is_heading` knows the names that mark a header. Without one, the first of two columns is the key."""
     if isinstance(source, str | os.PathLike):
-        sheet = _from_text(read_text(source, encoding), str(source), is_heading)
+        sheet = _from_text(read_text(source, str(encoding)), str(source), is_heading)
     elif hasattr(source, "columns") and hasattr(source, "reset_index"):
         sheet = _from_frame(source)
     elif hasattr(source, "items"):
@@ -93,7 +93,7 @@ def read_sheet(source: Any, is_heading: Callable[[str], bool], encoding: str) ->
 
 def _from_text(text: str, origin: str, is_heading: Callable[[str], bool]) -> Sheet:
     def merit(delimiter: str) -> tuple[bool, bool, int]:
-        lines = list(islice(_lines(text, delimiter, origin), _SAMPLED_LINES))
+        lines = list(islice(_lines(text[:_SAMPLED_CHARACTERS], delimiter, origin), _SAMPLED_LINES))
         header = _header(lines, is_heading)
         body = sum(_is_data(cells) for _, cells in (lines if header is None else lines[header + 1 :]))
         return body > 0, header is not None and any(map(is_heading, lines[header][1])), body

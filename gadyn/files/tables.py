@@ -10,12 +10,12 @@ from gacore.landscapes.unitation import UnitationTable
 from gacore.scalars import Number
 from gacore.validation import COUNT, is_sequence
 from gadyn.files import genotypes
+from gadyn.files.keys import Keys, find_keys, is_genotype_heading, is_ones_heading
 from gadyn.files.measurements import Measurements
 from gadyn.files.sheets import Sheet, read_sheet, words
 
 MOST_LOCI, MOST_ONES = 24, 1_000_000
 
-_ONES = re.compile(r"((n|num|number) (of )?)?(ones|mutations)( count)?|unitation( class)?|u")
 _WHOLE = re.compile(r"(\d{1,18})([.,]0{1,2})?")
 
 
@@ -54,45 +54,28 @@ def read_fitness_table(
         raise InputError(f'loci is {loci!r}, but must be a list of names, such as ["A", "B"]')
     names = None if loci is None else [str(name) for name in loci]
     values = measurements.named_column(sheet)
-    key = (
-        sheet.find(genotypes.is_genotype_heading, "genotype") if genotype is None else sheet.named(genotype, "genotype")
+    reference = None if reference is None else genotypes.unwrapped([str(reference)])[0]
+    complete = missing is None
+    keys = (
+        find_keys(sheet, values, names, reference, complete)
+        if genotype is None
+        else Keys(sheet.named(genotype, "genotype"))
     )
-
-    columns: list[int] = []
-    if key is None and reference is None:
-        if names is not None and any(words(name) == words(other) for name in names for other in sheet.names):
-            columns = [sheet.named(name, "loci") for name in names]
-        elif not _bit_columns(sheet, values):
-            ones = sheet.find(_is_ones_heading, "ones")
-            if ones is not None and not _counts_loci(sheet, ones, values):
-                return _unitation_table(sheet, measurements, None, length)
-            columns = genotypes.locus_columns(sheet, [values, ones], missing is None)
-    elif key is not None and reference is None and genotype is None:
-        columns = _columns_that_spell(sheet, key, values, names)
-
-    if columns:
-        strings, names = genotypes.from_columns(sheet, columns), [sheet.names[column] for column in columns]
+    if keys.by_ones:
+        return _unitation_table(sheet, measurements, None, length)
+    if keys.loci or keys.genotype is None:
+        strings, names = genotypes.from_columns(sheet, keys.loci), [sheet.names[locus] for locus in keys.loci]
     else:
-        key = _unnamed_key(sheet, values, reference) if key is None else key
-        strings = _strings(sheet, key, reference, length or (len(names) if names else None), missing is None)
-    found = len(strings[0])
-    if length not in (None, found):
-        raise sheet.error(f"length is {length}, but the genotypes have {found} loci")
-    if found > MOST_LOCI:
-        raise LimitError(
-            f"{sheet.origin}: {found} loci make 2^{found} genotypes, and a table may have at most {MOST_LOCI} loci; "
-            "keep only the sites that vary, or write a FitnessFunction"
+        strings = genotypes.from_cells(
+            sheet, keys.genotype, reference, length or (len(names) if names else None), complete
         )
+    found = len(strings[0])
+    _require_length(sheet, found, length)
     if values is None:
-        values = measurements.only_column(sheet, [*columns, key])
-    spelled = dict(zip(strings, sheet.columns[key], strict=True)) if key is not None and reference else {}
-
-    def label(index: int) -> str:
-        string = format(index, f"0{found}b")
-        note = spelled.get(string) or (f"0 is the allele of {reference}" if reference else ", ".join(names or ()))
-        return f"the genotype {string}" + (f" ({note})" if note else "")
-
-    table = measurements.table(sheet, values, [int(string, 2) for string in strings], 1 << found, label)
+        values = measurements.only_column(sheet, [keys.genotype, *keys.loci])
+    legend = f" (0 is the allele of {reference})" if reference else f" ({', '.join(names)})" if names else ""
+    indices = [int(string, 2) for string in strings]
+    table = measurements.table(sheet, values, indices, 1 << found, lambda i: f"the genotype {i:0{found}b}{legend}")
     return FitnessTable(tuple(table), None if names is None else tuple(names))
 
 
@@ -117,77 +100,29 @@ def read_unitation_table(
     return _unitation_table(_sheet(source, measurements, ones, encoding), measurements, ones, length)
 
 
-def _is_ones_heading(name: str) -> bool:
-    return _ONES.fullmatch(" ".join(words(name))) is not None
-
-
 def _sheet(source: Any, measurements: Measurements, key: str | None, encoding: str) -> Sheet:
     def is_heading(name: str) -> bool:
-        is_key = genotypes.is_genotype_heading(name) or _is_ones_heading(name)
+        is_key = is_genotype_heading(name) or is_ones_heading(name)
         return is_key or measurements.is_heading(name) or (key is not None and words(name) == words(str(key)))
 
     return read_sheet(source, is_heading, encoding)
 
 
-def _bit_columns(sheet: Sheet, values: int | None) -> list[int]:
-    """The columns of strings of several bits. A count such as 10 or 100 in every row is none."""
-    columns = {column: {*genotypes.unwrapped(cells)} for column, cells in enumerate(sheet.columns) if column != values}
-    return [column for column, cells in columns.items() if len(cells) > 2 and all(map(genotypes.is_bits, cells))]
-
-
-def _counts_loci(sheet: Sheet, ones: int, values: int | None) -> bool:
-    """Whether the number of ones is only the sum of locus columns beside it."""
-    loci = genotypes.varying(sheet, genotypes.binary_columns(sheet, [values, ones]))
-    sums = [str(string.count("1")) for string in genotypes.from_columns(sheet, loci)]
-    return sums == genotypes.unwrapped(sheet.columns[ones])
-
-
-def _unnamed_key(sheet: Sheet, values: int | None, reference: str | None) -> int:
-    others = [column for column in range(len(sheet.names)) if column != values]
-    if len(sheet.names) == 2:
-        return others[0]
-    if reference is None:
-        likely = _bit_columns(sheet, values)
-    else:
-        likely = [column for column in others if str(reference).upper() in map(str.upper, sheet.columns[column])]
-    if len(likely) != 1:
-        raise sheet.error(
-            f"found neither a genotype column nor a 0/1 column for each locus among {sheet.listed(others)}; "
-            "set `genotype` or `loci` to their names"
+def _require_length(sheet: Sheet, found: int, length: int | None) -> None:
+    if length not in (None, found):
+        raise sheet.error(f"length is {length}, but the genotypes have {found} loci")
+    if found > MOST_LOCI:
+        raise LimitError(
+            f"{sheet.origin}: {found} loci make 2^{found} genotypes, and a table may have at most {MOST_LOCI} loci; "
+            "keep only the sites that vary, or write a FitnessFunction"
         )
-    return likely[0]
-
-
-def _columns_that_spell(sheet: Sheet, key: int, values: int | None, names: list[str] | None) -> list[int]:
-    """Locus columns beside a genotype column, if they say the same as its bits or its labels."""
-    if names is not None:
-        return [sheet.named(name, "loci") for name in names] if {*names} <= {*sheet.names} else []
-    columns = genotypes.varying(sheet, genotypes.binary_columns(sheet, [key, values]))
-    if not columns:
-        return []
-    cells, strings = genotypes.unwrapped(sheet.columns[key]), genotypes.from_columns(sheet, columns)
-    pairs = {*zip(cells, strings, strict=True)}
-    if all(map(genotypes.is_bits, cells)):
-        return columns if all(cell.zfill(len(columns)) == string for cell, string in pairs) else []
-    one_to_one = len(pairs) == len({*cells}) == len({*strings})
-    return genotypes.locus_columns(sheet, [key, values], complete=True) if one_to_one else []
-
-
-def _strings(sheet: Sheet, key: int, reference: str | None, length: int | None, complete: bool) -> list[str]:
-    cells = genotypes.unwrapped(sheet.columns[key])
-    if reference is None:
-        return genotypes.padded(sheet, cells, length, complete)
-    (reference,) = genotypes.unwrapped([str(reference)])
-    if genotypes.is_bits(reference):
-        cells = genotypes.padded(sheet, cells, len(reference), complete)
-    return genotypes.from_letters(sheet, cells, reference)
 
 
 def _unitation_table(sheet: Sheet, measurements: Measurements, ones: str | None, length: int | None) -> UnitationTable:
     values = measurements.named_column(sheet)
-    key = sheet.find(_is_ones_heading, "ones") if ones is None else sheet.named(ones, "ones")
+    key = sheet.find(is_ones_heading, "ones") if ones is None else sheet.named(ones, "ones")
     if key is None:
-        if len(sheet.names) != 2 or any(map(genotypes.is_genotype_heading, sheet.names)):
+        if len(sheet.names) != 2 or any(map(is_genotype_heading, sheet.names)):
             raise sheet.error("found no column with the number of ones; call it ones, or set `ones` to its name")
         key = 1 if values == 0 else 0
     counts = []

@@ -134,6 +134,10 @@ class _Writer:
         kinds = list(map(_kind, values))
         if ("number",) in kinds:  # whole numbers of all sizes stay together, and with fractions
             kinds = [("number",) if kind == ("scalar", int) else kind for kind in kinds]
+        elif ("scalar", int) in kinds and ("scalar", float) in kinds:
+            whole = [kind == ("scalar", int) for kind in kinds]
+            floats = [float(value) if is_whole else value for value, is_whole in zip(values, whole, strict=True)]
+            return {"kind": "partly whole", "whole": whole, "floats": self.column(floats, grid)}
         distinct = list(dict.fromkeys(kinds)) or [("scalar", float)]
         if len(distinct) == 1:
             return {"kind": distinct[0][0], **self._of_one_kind(values, grid, *distinct[0])}
@@ -251,6 +255,9 @@ class _Reader:
                 return [cls(**{name: part[index] for name, part in parts.items()}) for index in range(len(places))]
             case "entry":
                 return list(map(self.catalogue.get, layout["numbers"]))
+            case "partly whole":
+                floats = zip(self.column(layout["floats"], places), layout["whole"], strict=True)
+                return [int(value) if is_whole else value for value, is_whole in floats]
         tagged = list(zip(places, layout["which"], strict=True))
         sources = [
             iter(self.column(part, [place for place, which in tagged if which == index]))

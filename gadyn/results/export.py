@@ -62,12 +62,18 @@ def _arithmetic(arithmetic: Any) -> Any:
 
 def csv_text(columns: Columns) -> str:
     """A table with every digit. Text is quoted, which keeps leading zeros, and is never a formula."""
-    cells = (column.tolist() if isinstance(column, np.ndarray) else column for column in columns.values())
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(map(_csv_cell, columns))
-    writer.writerows(zip(*(map(_csv_cell, column) for column in cells), strict=True))
+    writer.writerows(zip(*map(_csv_column, columns.values()), strict=True))
     return text.getvalue()
+
+
+def _csv_column(column: Any) -> Any:
+    if not isinstance(column, np.ndarray):
+        return map(_csv_cell, column)
+    is_plain = column.dtype.kind in "biu" or (column.dtype.kind == "f" and not np.isnan(column).any())
+    return column.tolist() if is_plain else map(_csv_cell, column.tolist())
 
 
 def _csv_cell(value: Any) -> Any:

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gacore.scalars import Array
+from gacore.arithmetic import Digits
+from gacore.scalars import Array, is_symbolic
 
 Columns: TypeAlias = Mapping[str, Sequence[Any] | Array]
 
@@ -35,6 +36,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | complex | np.inexact):
         return format(value if value.imag else value.real, ".10g")
     text = full_text(value)
+    if hasattr(value, "_mpf_") and not is_symbolic(value):  # without the guard digits, which may be wrong
+        text = value.context.nstr(value, max(value.context.dps - (Digits(1).context.dps - 1), 1))
     return text if len(text) <= _WIDEST_CELL else f"{text[:20]}{_GAP}{text[-20:]} ({len(text):,} characters)"
 
 

@@ -143,6 +143,10 @@ def test_a_long_table_prints_its_ends():
     assert box.to_frame().shape == (1000, 2)
 
 
+def test_guard_digits_are_not_printed():
+    assert repr(Box({"x": [gd.Digits(20).number("2/3")]})).split()[-1] == "0." + "6" * 19 + "7"
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     Box(1.0).save(tmp_path / "box.nc")
 
