@@ -28,6 +28,8 @@ class Balance(NamedTuple):
     weights: Array
     value: float
     """w · (G(p) − p)."""
+    sizes: Array
+    """The size of the terms that each entry adds to `value`, per unit of it: what rounding is relative to."""
     gradient: Array | None
     """w · (J − I), on directions within the state space."""
 
@@ -158,6 +160,10 @@ class Model(Protocol):
     def scalings(self, state: Array) -> Sequence[Array]:
         """Diagonals D, the likeliest first, for which D⁻¹ J D may have well-conditioned eigenvalues."""
         return ()
+
+    def undeflated(self, state: Array) -> Array | None:
+        """At a fixed point, a better conditioned matrix with the derivative's eigenvalues and one more, 1."""
+        return None
 
     def symmetry_blocks(self, state: Array) -> Iterator[Block]:
         """The rest of the derivative, where the model's states are the symmetric ones of a larger system."""

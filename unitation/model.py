@@ -15,6 +15,7 @@ from gacore.ga import GA
 from gacore.model import Balance, Block, Linearisation
 from gacore.mutation import BitFlip
 from gacore.scalars import Array, exact
+from gacore.selection.formulas import BOLTZMANN, PROPORTIONAL
 from gacore.selection.selector import no_parents
 from gacore.spaces import Simplex
 from gacore.strings import as_bits
@@ -116,10 +117,10 @@ class UnitationModel(Engine):
 
     def _balance(self, p: Array, factor: Array, gradient: Array | None) -> Balance:
         rates = self._mutation.up, self._mutation.down
-        centred, change = compiled(balance.unitation_change)(p, factor, *rates)
+        centred, change, sizes = compiled(balance.unitation_change)(p, factor, *rates)
         if gradient is not None:
             gradient = compiled(balance.unitation_change_gradient)(p, factor, gradient, centred, *rates)
-        return Balance(centred, change, gradient)
+        return Balance(centred, change, sizes, gradient)
 
     def parameter_derivative(self, state: Any, path: str) -> Array:
         """∂step/∂parameter: by formula for the rates of mutation and crossover, and else numerically."""
@@ -180,8 +181,16 @@ class UnitationModel(Engine):
         """Block 1 holds the differences between allele frequencies, which crossover conserves."""
         if pairs > 1:
             return None
-        loss = (self._mutation.up + self._mutation.down) * factor
-        return Balance(np.ones(self.length - 1), 0.0, (compiled(balance.excess)(p, factor) - loss)[1:-1])
+        surplus = compiled(balance.excess)(p, factor)[1:-1]
+        loss = (self._mutation.up + self._mutation.down) * factor[1:-1]
+        return Balance(np.ones(self.length - 1), 0.0, np.abs(surplus) + loss, surplus - loss)
+
+    def undeflated(self, state: Array) -> Array | None:
+        """Without crossover, roulette on fixed weights is a linear map followed by a change of scale."""
+        if self._crossover.kind != NO_CROSSOVER or self.ga.selection.rule not in (PROPORTIONAL, BOLTZMANN):
+            return None
+        matrix: Array = self._mutation.derivative() * self.selector.select(state)[1]
+        return matrix
 
     def scalings(self, state: Array) -> Sequence[Array]:
         return _scalings(state)

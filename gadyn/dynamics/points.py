@@ -25,8 +25,8 @@ LONGEST_FULL_SPECTRUM = 500
 class FixedPoint(Result):
     """A population that a generation leaves unchanged.
 
-    `eigenvalues` are those of the model at hand, by falling modulus: all of them up to 1,024 strings,
-    and the leading ones beyond. `spectral_radius` and `stable` speak of all populations of strings,
+    `eigenvalues` are those of the model at hand, by falling modulus: all of them, but only the leading
+    ones past 1,024 strings, or where float64 cannot resolve the inner ones of hundreds of classes. `spectral_radius` and `stable` speak of all populations of strings,
     whichever the model. For a user's map, `population` is the state and `mean_fitness` its observable.
     """
 
@@ -172,8 +172,8 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
     model = numerical(point.model)
     if len(point.eigenvalues) < model.space.dimension:
         raise LimitError(
-            f"all {model.space.dimension:,} eigenvalues would need a matrix that large; point.eigenvalues has "
-            "the leading ones, and UnitationModel gives them all for a landscape of unitation"
+            f"only the leading {len(point.eigenvalues)} of {model.space.dimension:,} eigenvalues can be had here, "
+            "in point.eigenvalues; the rest need a larger matrix or more digits than float64 has"
         )
     blocks = list(model.symmetry_blocks(point.population.astype(float)))
     if len(blocks) > LONGEST_FULL_SPECTRUM // 2:
@@ -182,6 +182,8 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
             f"length {LONGEST_FULL_SPECTRUM}; point.spectral_radius already speaks of all populations"
         )
     parts = [point.eigenvalues, *(block_eigenvalues(block, block.matrix()) for block in blocks)]
+    if any(len(part) < len(parts[0]) + 1 - 2 * j for j, part in enumerate(parts) if j):
+        raise LimitError("float64 cannot resolve the inner eigenvalues here; point.spectral_radius is unaffected")
     counts = [1, *(block.multiplicity for block in blocks)]
     values, types = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     order = np.argsort(-np.abs(values), kind="stable")

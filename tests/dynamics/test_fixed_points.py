@@ -80,6 +80,17 @@ def test_without_crossover_the_spectrum_is_that_of_a_symmetric_matrix(length, k,
     np.testing.assert_allclose(point.eigenvalues, expected[1:] / expected[0], atol=1e-9, rtol=0)
 
 
+def test_eigenvalues_that_float64_cannot_resolve_are_left_out():
+    model = plateau(300, 30, crossover=gd.UniformCrossover(0.1), mutation=0.001)
+    point = gd.find_fixed_point(model, model.vertex(0))
+    assert 10 < len(point.eigenvalues) < 300
+    again = gd.find_fixed_point(model.with_parameter("mutation.rate", 0.001 + 1e-14), point.population)
+    count = min(len(point.eigenvalues), len(again.eigenvalues))
+    np.testing.assert_allclose(point.eigenvalues[:count], again.eigenvalues[:count], atol=1e-6)
+    with pytest.raises(gd.LimitError, match="only the leading"):
+        gd.full_spectrum(point)
+
+
 def test_flat_multiplicities_are_binomial_and_exact():
     model = table(*[1] * 101, mutation=0.01)
     spectrum = gd.full_spectrum(gd.find_fixed_point(model, model.uniform()))

@@ -40,7 +40,7 @@ def test_step_and_jacobian_match_enumeration(seed):
 def test_balance_is_the_change_in_mean_unitation(seed):
     ga, p = random_case(seed)
     linear = gd.UnitationModel(ga).linearise(p)
-    weights, value, gradient = linear.balance
+    weights, value, _, gradient = linear.balance
     assert value == pytest.approx(weights @ (linear.image - p), abs=1e-14)
     directions = np.eye(len(p)) - p[:, None]
     expected = weights @ (linear.dense() - np.eye(len(p))) @ directions

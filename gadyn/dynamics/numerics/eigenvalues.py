@@ -18,15 +18,16 @@ def by_modulus(values: Array) -> Array:
     return ordered
 
 
-def all_eigenvalues(scaled: Callable[[Array], Array], scalings: Sequence[Array]) -> Array:
+def all_eigenvalues(scaled: Callable[[Array], Array], scalings: Sequence[Array], checked: bool) -> Array:
     """The eigenvalues, by falling modulus, under whichever scaling conditions them best.
 
     `scaled(d)` is D⁻¹ J D. Unscaled, the Jacobian on 400 classes has eigenvalues that come out wrong in
-    the first digit.
+    the first digit. On hundreds of classes some inner ones can be beyond float64 under any scaling. If
+    `checked`, the list stops before the first of those.
     """
     from scipy.linalg import eig, matrix_balance
 
-    best: tuple[float, Array, Array] | None = None
+    best: tuple[float, Array, Array, Array] | None = None
     for scale in scalings:
         with np.errstate(all="ignore"):
             matrix = scaled(scale)
@@ -41,13 +42,19 @@ def all_eigenvalues(scaled: Callable[[Array], Array], scalings: Sequence[Array])
         # Eigenvalues that cluster at zero are ill conditioned under any scaling, and matter least.
         score = float((errors * np.minimum(np.abs(values), 1) ** 2).max())
         if best is None or score < best[0]:
-            best = score, values, errors
+            best = score, values, errors, matrix
         if score < 1e-12:
             break
     if best is None:
         raise FloatingPointError("the derivative is not finite here")
-    _, values, errors = best
-    return by_modulus(np.where(np.abs(values.imag) <= np.minimum(errors, 1e-9), values.real, values))
+    score, values, errors, matrix = best
+    values = by_modulus(np.where(np.abs(values.imag) <= np.minimum(errors, 1e-9), values.real, values))
+    if not checked or score < 1e-9 or len(values) <= 100:
+        return values
+    # Condition numbers are pessimistic, so see what rounding every entry once more really does.
+    again = np.linalg.eigvals(matrix * (1 + 2e-16 * np.random.default_rng(0).normal(size=matrix.shape)))
+    doubtful = np.abs(values[:, None] - again).min(axis=1) > 1e-7
+    return values[: max(1, int(doubtful.argmax()))] if doubtful.any() else values
 
 
 def leading_eigenvalues(matrix: Array) -> Array | None:

@@ -11,10 +11,10 @@ _SLOW = 1e-3
 
 
 def slowness(balance: Balance | None, state: Array) -> float:
-    """The rate at which the balanced quantity relaxes: its size against the rounding it would suffer."""
+    """The rounding in a balance against that in G(p) − p, where it is far smaller, and else 1."""
     if balance is None or balance.gradient is None:
         return 1.0
-    moved, held = float(np.abs(balance.gradient) @ state), float(np.abs(balance.weights) @ state)
+    moved, held = float(balance.sizes @ state), float(np.abs(balance.weights) @ state)
     return moved / held if moved > 1e-290 and moved < _SLOW * held else 1.0
 
 
@@ -41,9 +41,10 @@ class Equations:
         matrix /= after[:, None]
         matrix.flat[:: len(state) + 1] -= 1
         if self.slowness < 1:
-            assert linear.balance is not None and linear.balance.gradient is not None
-            weights, value, gradient = linear.balance.weights, linear.balance.value, linear.balance.gradient
-            self.row, self._unit = int(np.argmax(np.abs(weights) * state)), float(np.abs(gradient) @ state)
+            assert linear.balance is not None
+            weights, value, sizes, gradient = linear.balance
+            assert gradient is not None
+            self.row, self._unit = int(np.argmax(np.abs(weights) * state)), float(sizes @ state)
             self.residual[self.row], matrix[self.row] = value / self._unit, gradient * before / self._unit
         self.operator = Operator(matrix.__matmul__, matrix)
 

@@ -49,21 +49,27 @@ def modes(equations: Equations, *, complete: bool = False) -> Modes:
     if matrix is None:
         values = _distinct(krylov_modes(equations, 6 if complete else 3)[0])
     else:
-        scalings = _scalings(model, state)
         few = None
         if not complete and len(state) > 24:
-            scale = np.sqrt(equations.stretch)
             with np.errstate(all="ignore"):
-                few = leading_eigenvalues(Euclidean(len(state)).restrict(matrix, scale))
-        if equations.jacobian is None:
-            scalings = scalings[:1]
-        values = all_eigenvalues(partial(model.space.restrict, matrix), scalings) if few is None else few
+                few = leading_eigenvalues(Euclidean(len(state)).restrict(matrix, np.sqrt(equations.stretch)))
+        values = _dense_eigenvalues(equations, matrix, complete) if few is None else few
     margins = np.log(np.maximum(np.abs(values), 1e-300))
     margins[np.abs(margins) < _NOISE] = 0
     near_one = np.flatnonzero(np.abs(values - 1) < 1e-7)
     if equations.row is not None and len(near_one) == 1:
         margins[near_one[0]] = _slow_margin(equations)
     return Modes(values, margins)
+
+
+def _dense_eigenvalues(equations: Equations, matrix: Array, checked: bool) -> Array:
+    model, state = equations.model, equations.state
+    scalings = _scalings(model, state)[: 1 if equations.jacobian is None else None]
+    undeflated = model.undeflated(state)
+    if undeflated is None:
+        return all_eigenvalues(partial(model.space.restrict, matrix), scalings, checked)
+    values = all_eigenvalues(partial(Euclidean(len(state)).restrict, undeflated), scalings, checked)
+    return np.delete(values, np.argmin(np.abs(values - 1)))
 
 
 def blur(equations: Equations, found: Modes) -> float:
@@ -160,4 +166,4 @@ def _block_margin(block: Block, ignore_below: float) -> float:
 
 
 def block_eigenvalues(block: Block, matrix: Array) -> Array:
-    return all_eigenvalues(partial(Euclidean(len(matrix)).restrict, matrix), block.scalings())
+    return all_eigenvalues(partial(Euclidean(len(matrix)).restrict, matrix), block.scalings(), checked=True)
