@@ -15,7 +15,7 @@ from gacore.strings import as_bits
 
 NONE, COINS, FIELD, CUTS, CLASSES, TABLE = range(6)
 
-_FEW_CUTS = 20
+_FEW_CUTS = 32
 _DIGITS = 12
 _HIT_COST = 4.0
 """The time to set one scattered bit, in units of the time for one more digit of one word."""

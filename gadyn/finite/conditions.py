@@ -128,8 +128,9 @@ def as_conditions(given: Any) -> tuple[Condition, ...]:
 
 
 def known_optimum(landscape: Landscape) -> float:
-    values = landscape.unitation_values()
-    optimum = landscape.optimum if values is None else float(FLOAT64.array(values).max())
+    optimum, values = landscape.optimum, landscape.unitation_values()
+    if values is not None:  # the engines read fitness from the terms or from these, which may round differently
+        optimum = min(float(FLOAT64.array(values).max()), math.inf if optimum is None else optimum)
     if optimum is None:
         raise InputError(
             f"the optimum of this {type(landscape).__name__} is not known, so there is no time to it; wait for a "

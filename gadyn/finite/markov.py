@@ -29,9 +29,9 @@ from gadyn.results.text import Columns
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_STATES = {"float64": 8000, "Digits": 400, "fractions": 130}
-MOST_SYMBOLIC_STATES = {1: 20, 2: 10, 3: 6}
-"""By the number of symbols. With more it is 4."""
+MOST_STATES = {"float64": 8000, "Digits": 400, "fractions": 400, "symbols": 36}
+HIGHEST_DEGREES = (2500, 80, 30, 12, 8)
+"""Exact solutions grow with states × N × ℓ. These are its limits with no symbol, one, two, three and more."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,15 +61,13 @@ class MarkovChain(Result):
     def _require_few_states(self) -> None:
         kinds, size, arithmetic = self.model.space.size, self.population_size, self.model.arithmetic
         name = "float64" if arithmetic.is_float else "fractions" if isinstance(arithmetic, Exact) else "Digits"
+        if name == "fractions" and kinds <= MOST_STATES[name] and self._symbols:
+            name = "symbols"
         most = MOST_STATES[name]
-        if kinds <= most and self._symbols:
-            name, most = counted(self._symbols, "symbol"), MOST_SYMBOLIC_STATES.get(self._symbols, 4)
         fits = next(n for n in range(most + 1) if math.comb(n + kinds, n + 1) > most or n == size)
         if fits < size:
-            digits = (
-                math.lgamma(min(size, 1e15) + kinds) - math.lgamma(min(size, 1e15) + 1) - math.lgamma(kinds)
-            ) / 2.3
-            count = f"{math.comb(size + kinds - 1, size):,}" if digits < 13 else "over 10¹²"
+            is_huge = min(size, kinds) > 50 or math.comb(size + kinds - 1, kinds - 1) > 10**12
+            count = "over 10¹²" if is_huge else f"{math.comb(size + kinds - 1, kinds - 1):,}"
             way_out = f"a population of at most {fits}" if fits else "a shorter string"
             raise LimitError(
                 f"a population of {size:,} over {kinds:,} kinds of string has {count} states, but the limit with "
@@ -95,7 +93,7 @@ class MarkovChain(Result):
     @cached_property
     def transition_matrix(self) -> Array:
         """Entry (j, i) is the probability of going from state i to state j, so each column sums to 1."""
-        return _frozen(self._solve(lambda matrix, _: matrix) if self._symbols else self._matrix)
+        return _frozen(self._on_matrix(lambda matrix, _: matrix))
 
     @cached_property
     def mean_fitness(self) -> Array:
@@ -117,7 +115,7 @@ class MarkovChain(Result):
 
     def distribution(self, start: Any = None) -> Array:
         """The probability of each state in generation 0."""
-        return self._solve(lambda _, arithmetic: self._start(start, arithmetic))
+        return self._on_matrix(lambda _, arithmetic: self._start(start, arithmetic))
 
     def stationary_distribution(self) -> Array:
         """The share of time in each state in the long run. It is an error if that depends on the start."""
@@ -235,6 +233,17 @@ class MarkovChain(Result):
         return chain.multinomial_laws(self.states, self._laws)
 
     def _solve(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
+        """`_on_matrix` for work that inverts it, unless the exact answer would be too long."""
+        degree = len(self.states) * self.population_size * (self.model.ga.length if self.model.ga else 1)
+        most = HIGHEST_DEGREES[min(self._symbols, len(HIGHEST_DEGREES) - 1)]
+        if isinstance(self.model.arithmetic, Exact) and degree > most:
+            raise LimitError(
+                f"solving this chain exactly would take too long: states × N × ℓ is {degree:,}, and the limit with "
+                f"{counted(self._symbols, 'symbol')} is {most:,}; use a smaller population, fewer symbols, or Digits"
+            )
+        return self._on_matrix(work)
+
+    def _on_matrix(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`work(transition matrix, arithmetic)`, in the form in which users get numbers."""
         if self._symbols:
             return self._in_symbols(lambda laws, field: work(chain.multinomial_laws(self.states, laws), field))

@@ -30,7 +30,7 @@ class NameOnly:
         raise InputError(f"{self.name} {_ADVICE}")
 
     def __repr__(self) -> str:
-        return self.name
+        return f"{self.name} (stored by name only)"
 
 
 _ADVICE = "is Python code, which a file holds by name only; build it again to compute with it"

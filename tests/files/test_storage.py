@@ -101,10 +101,10 @@ def test_a_function_is_stored_by_name_only(tmp_path):
         return GA
 
     loaded = reloaded(Box(together), tmp_path).content
-    assert repr(loaded) == "together"
+    assert repr(loaded) == "together (stored by name only)"
     with pytest.raises(gd.InputError, match="by name only"):
         loaded(0.1)
-    assert repr(reloaded(Box(loaded), tmp_path).content) == "together"
+    assert reloaded(Box(loaded), tmp_path).content.name == "together"
 
 
 def test_a_symbol_name_is_never_evaluated(tmp_path):

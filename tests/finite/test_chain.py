@@ -124,3 +124,10 @@ def test_a_periodic_chain_has_its_cycles():
 def test_too_many_states_are_refused(length, size, arithmetic):
     with pytest.raises(gd.LimitError, match="population of at most"):
         chain_of(gd.GA(gd.OneMax(length) + 1), size, arithmetic)
+
+
+def test_an_exact_solution_that_would_not_finish_is_refused():
+    chain = chain_of(gd.GA(gd.Needle(2, 1 + sympy.Symbol("s", positive=True)), mutation=sympy.Symbol("mu")), 2, "exact")
+    assert sympy.cancel(chain.transition_matrix[:, 0].sum()) == 1
+    with pytest.raises(gd.LimitError, match="2 symbols"):
+        chain.stationary_distribution()
