@@ -1,19 +1,21 @@
-"""Statistics of populations of strings. Each function takes one population, or rows of them."""
+"""Statistics of the loci in a population of either model.
 
-from collections.abc import Callable
+Each function takes the model, because an array of 4, 8 or 16 frequencies may be of strings or of classes. The
+population may be a fixed point, a trajectory or rows of populations, which give a row of results each.
+"""
+
 from dataclasses import dataclass
+from fractions import Fraction
+from math import perm
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fullmodel import FullModel
-from fullmodel.formulas import allele_sums
-from gacore.arithmetic import EXACT, FLOAT64, Arithmetic
+from finitega.states import is_on_classes
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.landscapes.structure import read_schema
 from gacore.scalars import Array, Number
-from gacore.spaces import Simplex
 from gacore.validation import unknown
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
@@ -24,65 +26,95 @@ if TYPE_CHECKING:
 MEASURES = ("D", "D'", "r2")
 
 
-def allele_frequencies(population: Any) -> Array:
+def allele_frequencies(model: Engine, population: Any) -> Array:
     """The frequency of 1 at each locus."""
-    ones: Array = _for_each(population, lambda p, arithmetic: allele_sums(p, arithmetic)[:, 1])
-    return ones
+    p = _read(model, population)
+    return _alleles(model, p)[..., 1]
 
 
-def schema_frequency(population: Any, schema: str) -> Number:
+def schema_frequency(model: Engine, population: Any, schema: str) -> Number:
     """The share of the population that matches a schema such as "1*0*"."""
+    p, defined = _read(model, population), read_schema(schema, model.length)
+    if is_on_classes(model):
+        return _on_classes(model, p, schema.count("0"), schema.count("1"))
+    cube = p.reshape(p.shape[:-1] + (2,) * model.length)
+    instances = cube[(..., *(defined.get(locus, slice(None)) for locus in range(model.length)))]
+    return instances.reshape(*p.shape[:-1], -1).sum(axis=-1)
 
-    def share(p: Array, arithmetic: Arithmetic) -> Number:
-        length = len(p).bit_length() - 1
-        defined = read_schema(schema, length)
-        return p.reshape((2,) * length)[(*(defined.get(locus, slice(None)) for locus in range(length)), ...)].sum()
 
-    return _for_each(population, share)
-
-
-def linkage_disequilibrium(population: Any, measure: str = "D") -> Array:
+def linkage_disequilibrium(model: Engine, population: Any, measure: str = "D") -> Array:
     """The matrix over pairs of loci of D = p11 p00 − p10 p01, of Lewontin's "D'", or of "r2".
 
     A locus with itself has D = p (1 − p). The other two measures are NaN where a locus has only one allele.
     """
     if measure not in MEASURES:
         raise unknown("measure", measure, MEASURES)
+    p = _read(model, population)
+    alleles, d = _alleles(model, p), _pairwise(model, p)
+    zero, one, loci = alleles[..., :1], alleles[..., 1:], np.arange(model.length)
+    d[..., loci, loci] = (zero * one)[..., 0]
+    if measure == "D":
+        return d
+    if measure == "r2":
+        slopes = _ratio(d, zero * one)
+        squared: Array = slopes * slopes.mT
+        return squared
+    coupling, repulsion = one * zero.mT, np.minimum(one * one.mT, zero * zero.mT)
+    return _ratio(d, np.where(d > 0, np.minimum(coupling, coupling.mT), repulsion))
 
-    def matrix(p: Array, arithmetic: Arithmetic) -> Array:
-        zero, one = allele_sums(p, arithmetic).T
-        d: Array = np.diag(zero * one) + arithmetic.number(0)
-        for locus in range(len(d) - 1):
-            given = p.reshape(1 << locus, 2, -1).sum(axis=0)
-            (p00, p01), (p10, p11) = (allele_sums(rest, arithmetic).T for rest in given)
-            d[locus, locus + 1 :] = d[locus + 1 :, locus] = p11 * p00 - p10 * p01
-        if measure == "D":
-            return d
-        if measure == "r2":
-            return _ratio(d, d.diagonal()) * _ratio(d, d.diagonal()).T
-        coupling, repulsion = np.outer(one, zero), np.minimum(np.outer(one, one), np.outer(zero, zero))
-        return _ratio(d, np.where(d > 0, np.minimum(coupling, coupling.T), repulsion))
 
-    matrices: Array = _for_each(population, matrix)
-    return matrices
+def _read(model: Engine, population: Any) -> Array:
+    if not isinstance(model, Engine):
+        raise InputError(f"the first argument must be the population's model, not a {type(model).__name__}")
+    given = getattr(population, "populations", getattr(population, "population", population))
+    if np.ndim(given) == 2:
+        return np.array([model.space.validate(row, model.arithmetic) for row in given])
+    return model.space.validate(given, model.arithmetic)
+
+
+def _on_classes(model: Engine, p: Array, zeros: int, ones: int) -> Number:
+    """The chance of so many zeros and ones at given loci: each class deals its alleles out without replacement."""
+    length, ways = model.length, perm(model.length, zeros + ones)
+    chances = [Fraction(perm(length - u, zeros) * perm(u, ones), ways) for u in range(length + 1)]
+    return p @ model.arithmetic.array(chances)
+
+
+def _alleles(model: Engine, p: Array) -> Array:
+    """[..., i, a] is the frequency of allele a at locus i."""
+    if not is_on_classes(model):
+        return _marginals(p)
+    pair = np.stack([_on_classes(model, p, 1, 0), _on_classes(model, p, 0, 1)], axis=-1)
+    return np.repeat(pair[..., None, :], model.length, axis=-2)
+
+
+def _marginals(p: Array) -> Array:
+    """`_alleles` for strings. Each allele is summed on its own, so that a rare one keeps its digits."""
+    sums = []
+    while p.shape[-1] > 1:
+        halves = p.reshape(*p.shape[:-1], 2, -1)
+        sums.append(halves.sum(axis=-1))
+        p = halves[..., 0, :] + halves[..., 1, :]
+    return np.stack(sums, axis=-2)
+
+
+def _pairwise(model: Engine, p: Array) -> Array:
+    """D for each pair of different loci."""
+    d = model.arithmetic.zeros((*p.shape[:-1], model.length, model.length))
+    if is_on_classes(model) and model.length > 1:
+        p00, p01, p11 = (_on_classes(model, p, 2 - ones, ones) for ones in range(3))
+        d[...] = np.asarray(p11 * p00 - p01 * p01)[..., None, None]
+        return d
+    for locus in range(model.length - 1):
+        halves = p.reshape(*p.shape[:-1], 2, -1)
+        (p00, p01), (p10, p11) = np.moveaxis(_marginals(halves), (-3, -1), (0, 1))
+        d[..., locus, locus + 1 :] = d[..., locus + 1 :, locus] = p11 * p00 - p10 * p01
+        p = halves[..., 0, :] + halves[..., 1, :]
+    return d
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
     ratio: Array = np.divide(top, bottom, out=np.full_like(top, np.nan), where=bottom != 0)
     return ratio
-
-
-def _for_each(populations: Any, statistic: Callable[[Array, Arithmetic], Any]) -> Any:
-    given = np.asarray(populations)
-    size = given.shape[-1] if given.ndim in (1, 2) else 0
-    if size < 2 or size & (size - 1):
-        raise InputError(
-            f"the population has shape {given.shape}, but must have a frequency for each of the 2^ℓ strings; "
-            "for unitation classes, pass model.lift(population)"
-        )
-    arithmetic = EXACT if given.dtype == object else FLOAT64
-    values = [statistic(Simplex(size).validate(p, arithmetic), arithmetic) for p in np.atleast_2d(given)]
-    return values[0] if given.ndim == 1 else np.array(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,9 +141,9 @@ class LocusStatistics(Result):
 
 
 def locus_statistics(model: Engine, population: Any, measure: str = "D") -> LocusStatistics:
-    """`allele_frequencies` and `linkage_disequilibrium` of one population of either model, as a labelled table."""
-    if not isinstance(model, Engine):
-        raise InputError(f"locus_statistics takes a FullModel or a UnitationModel first, not {model!r}")
-    p = model.space.validate(population, model.arithmetic) if isinstance(model, FullModel) else model.lift(population)
+    """`allele_frequencies` and `linkage_disequilibrium` of one population, as a labelled table."""
+    p = _read(model, population)
+    if p.ndim > 1:
+        raise InputError(f"locus_statistics takes one population, not {len(p)}; pass one, such as trajectory.final")
     names = model.ga.landscape.locus_names
-    return LocusStatistics(names, measure, allele_frequencies(p), linkage_disequilibrium(p, measure))
+    return LocusStatistics(names, measure, allele_frequencies(model, p), linkage_disequilibrium(model, p, measure))

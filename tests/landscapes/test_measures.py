@@ -101,25 +101,44 @@ def test_local_optima_and_plateaus():
 
 
 def test_population_statistics_match_their_definitions():
-    rows = np.random.default_rng(0).dirichlet(np.full(32, 0.3), size=3)
+    model, rows = gd.FullModel(gd.GA(RUGGED)), np.random.default_rng(0).dirichlet(np.full(32, 0.3), size=3)
     p, ones = rows[1], rows[1] @ BITS
     d = BITS.T @ (p[:, None] * BITS) - np.outer(ones, ones)
-    np.testing.assert_allclose(gd.allele_frequencies(rows), rows @ BITS)
-    np.testing.assert_allclose(gd.schema_frequency(rows, "1**0*"), rows @ (BITS[:, 0] > BITS[:, 3]))
-    assert gd.schema_frequency(p, "00011") == p[3]
-    np.testing.assert_allclose(gd.linkage_disequilibrium(p), d)
-    np.testing.assert_allclose(gd.linkage_disequilibrium(p, "r2"), d**2 / np.outer(d.diagonal(), d.diagonal()))
-    two = [Fraction(n, 10) for n in (1, 4, 3, 2)]
-    assert gd.linkage_disequilibrium(two)[0, 1] == Fraction(-1, 10)
-    assert gd.linkage_disequilibrium(two, "D'").tolist() == [[1, Fraction(-1, 2)], [Fraction(-1, 2), 1]]
-    assert np.isnan(gd.linkage_disequilibrium([0.5, 0.5, 0, 0], "r2")[0, 1])
-    with pytest.raises(gd.InputError, match="lift"):
-        gd.allele_frequencies(np.full(5, 0.2))
+    np.testing.assert_allclose(gd.allele_frequencies(model, rows), rows @ BITS)
+    np.testing.assert_allclose(gd.schema_frequency(model, rows, "1**0*"), rows @ (BITS[:, 0] > BITS[:, 3]))
+    assert gd.schema_frequency(model, p, "00011") == p[3]
+    np.testing.assert_allclose(gd.linkage_disequilibrium(model, rows)[1], d)
+    np.testing.assert_allclose(gd.linkage_disequilibrium(model, p, "r2"), d**2 / np.outer(d.diagonal(), d.diagonal()))
+    pair, two = gd.FullModel(gd.GA(gd.OneMax(2)), "exact"), [0.1, 0.4, 0.3, 0.2]
+    assert gd.linkage_disequilibrium(pair, two)[0, 1] == Fraction(-1, 10)
+    assert gd.linkage_disequilibrium(pair, two, "D'").tolist() == [[1, Fraction(-1, 2)], [Fraction(-1, 2), 1]]
+    assert np.isnan(gd.linkage_disequilibrium(pair, [0.5, 0.5, 0, 0], "r2")[0, 1])
 
 
-def test_locus_statistics_of_classes_are_those_of_their_strings():
-    model = gd.UnitationModel(gd.GA(gd.OneMax(3)))
-    np.testing.assert_allclose(gd.locus_statistics(model, model.vertex(1)).frequencies, [1 / 3] * 3)
+@pytest.mark.parametrize("arithmetic", ["float64", "exact", gd.Digits(20)])
+@pytest.mark.parametrize("length", [1, 3])
+def test_statistics_of_classes_are_those_of_their_strings(length, arithmetic):
+    """At these lengths the number of classes is a power of 2, as that of strings is."""
+    ga = gd.GA(gd.Needle(length, 3), mutation=0.1)
+    classes, strings = gd.UnitationModel(ga, arithmetic), gd.FullModel(ga, arithmetic)
+    path = gd.iterate(classes, classes.uniform(), 2)
+    lifted = [classes.lift(p) for p in path.populations]
+    for statistic, *arguments in [
+        (gd.allele_frequencies,),
+        (gd.schema_frequency, "0*1"[:length]),
+        *((gd.linkage_disequilibrium, measure) for measure in ("D", "D'", "r2")),
+    ]:
+        expected = statistic(strings, lifted, *arguments).astype(float)
+        np.testing.assert_allclose(statistic(classes, path, *arguments).astype(float), expected, atol=1e-14)
+        last = np.array(statistic(classes, path.final, *arguments), dtype=float)
+        np.testing.assert_allclose(last, expected[-1], atol=1e-14)
+
+
+def test_statistics_of_a_fixed_point_on_long_strings():
+    model = gd.UnitationModel(gd.GA(gd.UnitationTable([1] * 101), mutation=gd.BitFlip(0.01, 0.03)))
+    found = gd.locus_statistics(model, gd.fixed_points(model)[0])
+    np.testing.assert_allclose(found.frequencies, [0.25] * 100)
+    np.testing.assert_allclose(found.disequilibrium, np.eye(100) * 3 / 16, atol=1e-13)
 
 
 NAMED = gd.FitnessTable([1, 3, 4, 2], loci=["$a$", "b"]) + 1
