@@ -14,10 +14,13 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast, overload
 
+from gacore.lanes import teach_numba
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _options: dict[Callable[..., Any], dict[str, Any]] = {}
-_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
+_natives: dict[Callable[..., Any], Any] = {}
+_unregistered: list[Callable[..., Any]] = []
 _kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
 _lock = threading.RLock()
 
@@ -40,7 +43,7 @@ def formula(
 
     `reorder` lets the compiler reassociate and fuse arithmetic, which is safe for sums of one sign.
     `inline` forces the body into its callers. `native` is compiled in place of the body, for the few
-    scalar functions whose Python form must look at the kind of number.
+    functions whose Python form must look at the kind of number.
     """
 
     def mark(function: Function) -> Function:
@@ -49,7 +52,9 @@ def formula(
             "fastmath": {"reassoc", "contract", "nsz"} if reorder else False,
             "forceinline": inline,
         }
-        _unregistered.append((function, native or function))
+        if native is not None:
+            _natives[function] = native
+        _unregistered.append(function)
         return function
 
     return mark if function is None else mark(function)
@@ -67,8 +72,9 @@ def compiled(function: Function) -> Function:
 def _compile(function: Callable[..., Any]) -> Any:
     import numba
 
+    teach_numba()
     while _unregistered:
-        _register(*_unregistered.pop())
+        _register(_unregistered.pop())
     kernel = numba.njit(nogil=True, **_options[function])(function)
     directory = _cache_directory(function)
     if directory is not None:
@@ -80,11 +86,13 @@ def _compile(function: Callable[..., Any]) -> Any:
     return kernel
 
 
-def _register(function: Callable[..., Any], body: Callable[..., Any]) -> None:
+def _register(function: Callable[..., Any]) -> None:
     from numba.extending import overload as numba_overload
 
     options = {**_options[function], "no_cfunc_wrapper": True}
-    numba_overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: body)
+    numba_overload(function, jit_options=options, strict=False)(
+        lambda *args, **kwargs: _natives.get(function, function)
+    )
 
 
 def _cache_directory(function: Callable[..., Any]) -> Path | None:
@@ -110,6 +118,7 @@ def source_digest(function: Callable[..., Any]) -> str:
             continue
         seen.add(current)
         files.add(current.__code__.co_filename)
+        pending += [_natives[current]] if current in _natives else []
         for name in _names(current.__code__):
             value = current.__globals__.get(name)
             value = getattr(value, "__wrapped__", value) if type(value).__name__ == "_Intrinsic" else value

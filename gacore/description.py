@@ -1,7 +1,7 @@
 """Descriptions: immutable data that validates itself, compares by value and has named parameters."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from fractions import Fraction
 from functools import cache
@@ -142,9 +142,11 @@ class Description:
         return found
 
 
-@cache
-def _arguments(cls: type) -> dict[str, Field[Any]]:
+def _init_fields(cls: type) -> dict[str, Field[Any]]:
     return {item.name: item for item in fields(cls) if item.init}
+
+
+_arguments: Callable[[type], dict[str, Field[Any]]] = cache(_init_fields)
 
 
 def _bounds(item: Field[Any]) -> Bounds | None:

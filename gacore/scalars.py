@@ -116,6 +116,16 @@ def _elementary(name: str, x: Number) -> Number:
 
 
 @formula
+def index_of_largest(values: Array) -> int:
+    """As `np.argmax`, which is slow to compile."""
+    best = 0
+    for k in range(len(values)):
+        if values[k] > values[best]:
+            best = k
+    return best
+
+
+@formula
 def binomial_law(count: int, failure: Number, success: Number) -> Array:
     """C(count, k) failure^(count−k) success^k for k = 0 … count, by Pascal's rule: no term is negative."""
     law = zeros(count + 1, success)

@@ -37,7 +37,7 @@ class Euclidean:
         if arithmetic.is_float and not np.isfinite(array).all():
             index = int(np.argmin(np.isfinite(array)))
             raise InputError(f"entry {index} of the state is {array[index]}; every entry must be finite")
-        return array
+        return array if array.flags.writeable else array.copy()  # Numba would compile every kernel again
 
     def sample(self, rng: np.random.Generator) -> Array:
         """A random state, on a random scale."""
@@ -95,10 +95,13 @@ class Simplex(Euclidean):
         return weights
 
     def chart(self, step: Callable[[Array], Array]) -> Chart:
-        """Logarithms, unless a population of one type stays one, as it does without mutation."""
+        """Logarithms, unless some types can stay absent for ever, as they do without mutation both ways."""
         for corner in islice(self.corners(), 3):
             with suppress(InputError), np.errstate(all="ignore"):
-                if np.count_nonzero(step(corner)) == 1:
+                image = step(corner)
+                absent = image == 0
+                may_be_underflow = image[~absent].min(initial=1) ** 2 < self.resolution
+                if absent.any() and not may_be_underflow and not step(image)[absent].any():
                     return FaceChart()
         return LogChart(self.resolution)
 

@@ -7,13 +7,13 @@ between tied classes, and mutation through its two rates. So a change of 1e-30 k
 import numpy as np
 
 from gacore.compilation import formula
-from gacore.scalars import Array
+from gacore.scalars import Array, index_of_largest
 
 
 @formula
 def excess(p: Array, factor: Array) -> Array:
     """factor − 1, using that the factors average to 1."""
-    reference, total, mean = factor[np.argmax(p)], 0.0, 0.0
+    reference, total, mean = factor[index_of_largest(p)], 0.0, 0.0
     for u in range(len(p)):
         total += p[u]
         mean += p[u] * (factor[u] - reference)
@@ -26,7 +26,7 @@ def excess(p: Array, factor: Array) -> Array:
 @formula
 def unitation_change(p: Array, factor: Array, up: float, down: float) -> tuple[Array, float, Array]:
     """u − ū for each class, the change in ū for the population p / Σp, and the size of each class's terms."""
-    length, mode = len(p) - 1, np.argmax(p)
+    length, mode = len(p) - 1, index_of_largest(p)
     total, offset = 0.0, 0.0
     for u in range(length + 1):
         total += p[u]
@@ -46,7 +46,7 @@ def unitation_change_gradient(
     p: Array, factor: Array, factor_gradient: Array, centred: Array, up: float, down: float
 ) -> Array:
     """The gradient of that change, along directions that sum to zero."""
-    length, mode = len(p) - 1, np.argmax(p)
+    length, mode = len(p) - 1, index_of_largest(p)
     surplus, gradient = excess(p, factor), np.empty(length + 1)
     for v in range(length + 1):
         gradient[v] = centred[v] * surplus[v] + factor[v] * ((length - v) * up - v * down)

@@ -7,46 +7,72 @@ Every term is positive, so each entry above underflow is right to a few units in
 
 import numpy as np
 
+from gacore.arithmetic import convolve
 from gacore.compilation import formula
+from gacore.lanes import WIDTH, load, multiply_add, store
 from gacore.scalars import Array, Number, binomial_law, zeros
 from gacore.selection.selector import select
 
 NO_CROSSOVER, UNIFORM, GENE_POOL = range(3)
 
-PAD = 4
-"""Zeros on either side of a law, so that `_add_convolution` needs no special cases at its ends."""
+PAD = WIDTH
+"""Zeros on either side of a law, so that runs need no special cases at its ends."""
 
 
-@formula(reorder=True, inline=True)
-def _add_convolution(out: Array, weight: Number, short: Array, m: int, long: Array, n: int) -> None:
-    """out += weight · (short ∗ long), for padded laws on 0 … m and 0 … n. `out` has PAD spare entries.
-
-    Four terms a pass keep the loop in registers. Unsigned indices let it be vectorised.
-    """
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
-    for i in range(0, m + 1, 4):
-        a, b = weight * short[PAD + i], weight * short[PAD + i + 1]
-        c, d = weight * short[PAD + i + 2], weight * short[PAD + i + 3]
-        start = np.uint64(i)
-        for k in range(np.uint64(n + 4)):
-            at = k + np.uint64(PAD)
-            out[start + k] += a * long[at] + b * long[at - one] + c * long[at - two] + d * long[at - three]
+@formula(inline=True)
+def _partial_sums(length: int, like: Number) -> Array:
+    """Room for convolutions to add into: four rows, one after another, for `_collect`."""
+    return zeros(4 * (length + 1 + 2 * PAD), like)
 
 
-@formula(reorder=True)
+@formula(inline=True)
+def _collect(sums: Array, out: Array) -> None:
+    """Row r of `sums` counts r places further up. Their total goes into the padded `out`."""
+    stride, one = len(sums) // 4, sums[0] + 1
+    for k in range(0, stride - 2 * PAD, WIDTH):
+        total = load(sums, PAD + k)
+        for r in range(1, 4):
+            total = multiply_add(load(sums, r * stride + PAD + k - r), one, total)
+        store(out, k, total)
+
+
+def _add_float_convolution(sums: Array, weight: float, short: Array, m: int, long: Array, n: int) -> None:
+    """Four neighbouring terms of `short` share each run of `long`, which keeps the multipliers busy."""
+    nothing, stride = load(long, 0), len(sums) // 4
+    for k in range(0, m + n + 1, WIDTH):
+        a = b = c = d = nothing
+        for i in range(max(0, k - n + 3) & ~3, min(m, k + WIDTH - 1) + 1, 4):
+            run, at = load(long, PAD + k - i), np.uint64(PAD + i)  # an unsigned index needs no check for wrapping
+            a, b = multiply_add(run, short[at], a), multiply_add(run, short[at + np.uint64(1)], b)
+            c, d = multiply_add(run, short[at + np.uint64(2)], c), multiply_add(run, short[at + np.uint64(3)], d)
+        store(sums, PAD + k, multiply_add(a, weight, load(sums, PAD + k)))
+        store(sums, PAD + k + stride, multiply_add(b, weight, load(sums, PAD + k + stride)))
+        store(sums, PAD + k + 2 * stride, multiply_add(c, weight, load(sums, PAD + k + 2 * stride)))
+        store(sums, PAD + k + 3 * stride, multiply_add(d, weight, load(sums, PAD + k + 3 * stride)))
+
+
+@formula(inline=True, native=_add_float_convolution)
+def _add_convolution(sums: Array, weight: Number, short: Array, m: int, long: Array, n: int) -> None:
+    """Add weight · (short ∗ long), for padded laws on 0 … m and 0 … n."""
+    sums[PAD : PAD + m + n + 1] += convolve(short[PAD : PAD + m + 1] * weight, long[PAD : PAD + n + 1])
+
+
+@formula
 def fill_marginals(s: Array, table: Array) -> None:
     """Row m of `table`, after PAD zeros, becomes A_m: dropping a position is a two-term recurrence."""
     length = len(s) - 1
-    counts = zeros(length + 1, s[0])
+    rising, falling = zeros(length + 1 + PAD, s[0]), zeros(length + 1 + PAD, s[0])
+    nothing = load(rising, 0)
     for j in range(length + 1):
         table[length, PAD + j] = s[j]
-        counts[j] += j
+        rising[j] += j
+        falling[j] += length - j
     for m in range(length, 0, -1):
-        row, below, rising = table[m, PAD:], table[m - 1, PAD:], counts[1:]
-        following, size = row[1:], counts[m]
-        share = 1 / size
-        for j in range(m):
-            below[j] = ((size - counts[j]) * row[j] + rising[j] * following[j]) * share
+        row, below, share = table[m], table[m - 1], 1 / rising[m]
+        for j in range(0, m, WIDTH):
+            same = multiply_add(load(row, PAD + j), load(falling, length - m + j), nothing)
+            both = multiply_add(load(row, PAD + j + 1), load(rising, j + 1), same)
+            store(below, PAD + j, multiply_add(both, share, nothing))
 
 
 @formula
@@ -67,39 +93,43 @@ def mask_weights(length: int, pairs: int, bias: Number) -> Array:
     return weights
 
 
-@formula(reorder=True)
+@formula
 def uniform_child(table: Array, weights: Array) -> Array:
     """The child's law under uniform crossover at rate 1, in about ℓ³/12 multiply-adds."""
     length = len(weights) - 1
-    child = zeros(length + 1 + PAD, weights[0])
+    sums, child = _partial_sums(length, weights[0]), zeros(length + WIDTH, weights[0])
     for m in range(length // 2 + 1):
         weight = weights[m] / 2 if 2 * m == length else weights[m]
-        _add_convolution(child, weight, table[m], m, table[length - m], length - m)
+        _add_convolution(sums, weight, table[m], m, table[length - m], length - m)
+    _collect(sums, child)
     return child[: length + 1]
 
 
-@formula(reorder=True)
+@formula
 def uniform_derivative(table: Array, weights: Array) -> Array:
     """Row v is the change in the child's law when one parent has v ones, on len(weights) − 1 loci.
 
     It is Σ_m weights[m] (A_(n−m) ∗ D_m), where D_m drops all but m positions, summed by Horner's rule.
+    Columns do not mix, so it goes a strip at a time, which stays in the fastest cache.
     """
-    n = len(weights) - 1
-    width = np.uint64((n + 8) // 8 * 8)  # whole vector registers
-    old, new = zeros((n + 2) * np.int64(width), weights[0]), zeros((n + 2) * np.int64(width), weights[0])
-    other, one = zeros(n + np.int64(width), weights[0]), weights[0] * 0 + 1
-    for m in range(n + 1):
-        for w in range(n + 1):
-            other[n + w] = weights[m] * table[n - m, PAD + w]
-        share = one / max(m, 1)
-        for v in range(m + 1):
-            stay, move = share * (m - v), share * v
-            lower, shift = np.uint64(v) * width, np.uint64(n - v)
-            row = lower + width
-            for k in range(width):
-                new[row + k] = stay * old[row + k] + move * old[lower + k] + other[shift + k]
-        old, new = new, old
-    return old.reshape((n + 2, np.int64(width)))[1:, : n + 1]
+    n, zero = len(weights) - 1, weights[0] * 0
+    matrix, counts = zeros((n + 1, n + WIDTH), zero), zeros(n + 1, zero)
+    for v in range(n + 1):
+        counts[v] += v
+    for k in range(0, n + 1, WIDTH):
+        strip = zeros((n + 1) * WIDTH, zero)
+        nothing = load(strip, 0)
+        for m in range(n + 1):
+            other, share, lower = table[n - m], 1 / (counts[m] if m else zero + 1), nothing
+            for v in range(m + 1):
+                old = load(strip, v * WIDTH)
+                mixed = multiply_add(old, counts[np.uint64(m - v)], multiply_add(lower, counts[v], nothing))
+                added = multiply_add(load(other, max(0, PAD + k - v)), weights[m], nothing)
+                store(strip, v * WIDTH, multiply_add(mixed, share, added))
+                lower = old
+        for v in range(n + 1):
+            store(matrix[v], k, load(strip, v * WIDTH))
+    return matrix[:, : n + 1]
 
 
 @formula
@@ -112,7 +142,7 @@ def allele_frequencies(s: Array) -> tuple[Number, Number]:
     return zero / length, one / length
 
 
-@formula(reorder=True)
+@formula
 def cross(kind: int, rate: Number, weights: Array, s: Array, table: Array) -> Array:
     """The population after crossover. Uniform crossover leaves the marginals of `s` in `table`."""
     if kind == NO_CROSSOVER:
@@ -145,7 +175,7 @@ def mutate(c: Array, up: Number, down: Number) -> Array:
     return total
 
 
-@formula(reorder=True)
+@formula
 def _binomial_table(length: int, failure: Number, success: Number) -> Array:
     table = marginal_table(length, success)
     table[0, PAD] += 1
@@ -156,23 +186,20 @@ def _binomial_table(length: int, failure: Number, success: Number) -> Array:
     return table
 
 
-@formula(reorder=True)
+@formula
 def mutation_rows(length: int, up: Number, down: Number) -> Array:
     """Row u is the law of what a string with u ones mutates into."""
     gained, kept = _binomial_table(length, 1 - up, up), _binomial_table(length, down, 1 - down)
-    rows, one = zeros((length + 1, length + 1), up), up * 0 + 1
+    size, one = length + 1, up * 0 + 1
+    rows = zeros(size * size + WIDTH, up)
     for u in range(length + 1):
-        law = zeros(length + 1 + PAD, up)
-        if 2 * u < length:
-            _add_convolution(law, one, kept[u], u, gained[length - u], length - u)
-        else:
-            _add_convolution(law, one, gained[length - u], length - u, kept[u], u)
-        for w in range(length + 1):
-            rows[u, w] = law[w]
-    return rows
+        sums = _partial_sums(length, up)
+        _add_convolution(sums, one, kept[u], u, gained[length - u], length - u)
+        _collect(sums, rows[u * size :])
+    return rows[: size * size].reshape((size, size))
 
 
-@formula(reorder=True)
+@formula
 def run_generations(
     selection: tuple[int, Number, int, Array, Array],
     crossover: tuple[int, Number, Array],

@@ -6,7 +6,7 @@ take any list. Rules are told apart by an integer, because passing functions def
 """
 
 from gacore.compilation import formula
-from gacore.scalars import Array, Number, exp, less, sqrt
+from gacore.scalars import Array, Number, exp, index_of_largest, less, sqrt
 
 CUSTOM, PROPORTIONAL, TOURNAMENT, LINEAR_RANKING, TRUNCATION, SIGMA_SCALING, BOLTZMANN = range(-1, 6)
 
@@ -114,11 +114,7 @@ def moments(levels: Array, shares: Array) -> tuple[Number, Number, Number]:
 
 
 def _commonest(levels: Array, shares: Array) -> float:
-    best = 0
-    for k in range(len(shares)):
-        if shares[k] > shares[best]:
-            best = k
-    return levels[best]  # type: ignore[no-any-return]
+    return levels[index_of_largest(shares)]  # type: ignore[no-any-return]
 
 
 @formula(native=_commonest)

@@ -44,6 +44,14 @@ def select(rule: int, setting: Number, size: int, levels: Array, level_of: Array
 
 
 @formula
+def _changes(rule: int, setting: Number, size: int, levels: Array, shares: Array, moves: Array) -> Array:
+    factor, changes = zeros(len(shares), shares[0]), zeros(moves.shape, shares[0])
+    level_factors(rule, setting, size, levels, shares, factor)
+    level_factor_changes(rule, setting, size, levels, shares, factor, moves, changes)
+    return changes
+
+
+@formula
 def _unit_moves(shares: Array) -> Array:
     """Row k is how the shares move when level k gains, and all are scaled back to sum to 1."""
     moves = zeros((len(shares), len(shares)), shares[0])
@@ -156,10 +164,7 @@ class Selector:
     def _level_changes(self, shares: Array, moves: Array) -> Array:
         if self.is_custom:
             return np.array([self._custom_change(shares, move) for move in moves])
-        factor, changes = self.arithmetic.zeros(len(shares)), self.arithmetic.zeros(moves.shape)
-        self.arithmetic.run(level_factors)(*self.rule, shares, factor)
-        self.arithmetic.run(level_factor_changes)(*self.rule, shares, factor, moves, changes)
-        return changes
+        return self.arithmetic.run(_changes)(*self.rule, shares, moves)
 
     def _custom_factors(self, shares: Array) -> Array:
         name = type(self.selection).__name__

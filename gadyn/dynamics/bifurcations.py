@@ -60,6 +60,7 @@ def diagram_of(model: Model, atlas: Atlas) -> Diagram:
         counts,
         tuple(_branch(cycles.sheet, curve, period=2) for curve in cycles.curves),
         tuple(_unfinished(atlas, "branch") + _unfinished(cycles, "branch of period 2")),
+        tuple(sorted({float(f"{axis.value(nodes[0].y[-1]):.10g}") for nodes in atlas.continua})),
     )
 
 
@@ -87,11 +88,9 @@ def _agree_on_junctions(curves: list[Curve]) -> None:
 def _pieces(curve: Curve) -> list[Curve]:
     """The arms of a pitchfork are branches of their own."""
     nodes = curve.nodes
-    tips = [
-        i
-        for i in range(1, len(nodes) - 1)
-        if nodes[i].kind == "branch-point" and nodes[i - 1].tangent[-1] * nodes[i + 1].tangent[-1] < 0
-    ]
+    moving = [i for i, node in enumerate(nodes) if node.tangent[-1] and node.kind != "branch-point"]
+    turns = [range(a, b) for a, b in pairwise(moving) if nodes[a].tangent[-1] * nodes[b].tangent[-1] < 0]
+    tips = [i for turn in turns for i in turn if nodes[i].kind == "branch-point"]
     pieces = [nodes[first : last + 1] for first, last in pairwise([0, *tips, len(nodes) - 1])]
     if curve.closed and tips:
         pieces = [pieces[-1] + pieces[0][1:], *pieces[1:-1]]
@@ -160,7 +159,7 @@ def _bifurcations(sheet: Sheet, branches: list[Branch]) -> list[Bifurcation]:
     found: dict[tuple[float, bytes], Bifurcation] = {}
     for branch in branches:
         for index in np.flatnonzero([bool(kind) for kind in branch.kinds]):
-            value, state = float(branch.values[index]), branch.populations[index]
+            value, state = float(branch.values[index]), branch.populations[index].copy()
             key = value, state.tobytes()
             sides = branch.stable[[i for i in (index - 1, index + 1) if 0 <= i < len(branch.values)]]
             changes = sides.any() and (len(sides) == 1 or not sides.all())

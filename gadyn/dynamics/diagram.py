@@ -99,6 +99,8 @@ class Diagram(Result):
     """The branches of period 2 that leave the flips."""
     unfinished: tuple[str, ...] = ()
     """What could not be followed to its end, in words. If there is any, intervals may be too short."""
+    continua: tuple[float, ...] = ()
+    """The values at which a branch stands upright: to within float64 its fixed points are not isolated."""
 
     @property
     def complete(self) -> bool:
@@ -130,6 +132,10 @@ class Diagram(Result):
         ]
         if len(lines) == 1 and self.complete:
             lines.append("Found no value with two stable fixed points")
+        lines += [
+            f"A branch stands upright at {self.parameter} = {value:.10g}: in float64, a continuum of fixed points"
+            for value in self.continua
+        ]
         return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
 
     def _between(self, low: Number, high: Number) -> str:

@@ -26,8 +26,9 @@ class FixedPoint(Result):
     """A population that a generation leaves unchanged.
 
     `eigenvalues` are those of the model at hand, by falling modulus: all of them, but only the leading
-    ones past 1,024 strings, or where float64 cannot resolve the inner ones of hundreds of classes. `spectral_radius` and `stable` speak of all populations of strings,
-    whichever the model. For a user's map, `population` is the state and `mean_fitness` its observable.
+    ones past 1,024 strings, or where float64 cannot resolve the inner ones of hundreds of classes.
+    `spectral_radius` and `stable` speak of all populations of strings, whichever the model. For a user's
+    map, `population` is the state and `mean_fitness` its observable.
     """
 
     model: Model

@@ -72,8 +72,8 @@ def plot_connections(graph: ConnectionGraph, ax: Axes | None) -> Axes:
     for index, text in enumerate(others):
         places[text] = (ax.transAxes + ax.transData.inverted()).transform(((index + 0.5) / len(others), 0.04))
         ax.text(places[text][0], places[text][1], plain(text), ha="center", va="center", fontsize="small")
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "shrinkA": 6, "shrinkB": 6, "color": GREY}
     for source, target in graph.edges:
-        style = {"arrowstyle": "-|>", "mutation_scale": 11, "shrinkA": 6, "shrinkB": 6, "color": GREY}
         ax.add_artist(FancyArrowPatch(tuple(places[source]), tuple(places[target]), linewidth=0.9, **style))
     legend(ax)
     return ax

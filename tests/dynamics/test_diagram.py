@@ -140,6 +140,27 @@ def test_a_branch_turns_at_a_border_collision():
     assert diagram.bistable_intervals[0][1] == pytest.approx(1 - 0.3**0.1, rel=1e-9)
 
 
+@pytest.mark.parametrize("span", [(1e-7, 0.3), (1e-3, 0.012)])
+def test_a_branch_gets_past_a_kink_that_moves_rare_classes_by_decades(span):
+    """Until the plateau's share falls to the fraction, nothing else breeds, as under any smaller fraction."""
+    model = table(*[11] * 10, *[5] * 41, selection=gd.Truncation(0.9))
+    diagram = gd.bifurcation_diagram(model, RATE, span)
+    assert diagram.complete and diagram.bifurcations[-1].kind == "border-collision"
+    harsher = model.with_parameter("selection.fraction", 0.5).with_parameter(RATE, diagram.bistable_intervals[0][1])
+    assert gd.iterate(harsher, model.vertex(0), 3000).final[:10].sum() == pytest.approx(0.9, rel=1e-9)
+
+
+def test_an_upright_branch_is_reported_as_a_continuum():
+    """At r = 1 the map is the identity on [−1, 1]."""
+    model = gd.Map(lambda x, r: r * x - np.sign(x) * np.maximum(np.abs(x) - 1, 0) ** 4, {"r": 0.5}, 0.1)
+    diagram = gd.bifurcation_diagram(model, "r", (0.5, 1.2))
+    assert diagram.continua == (1,)
+    assert diagram.bistable_intervals == [(pytest.approx(1, rel=1e-9), 1.2)]
+    ga_diagram = gd.bifurcation_diagram(table(1.57, 4.11, 3.12, 0.92, 2.45, 2.66, 1.22, selection=gd.Truncation(0.927)))
+    assert ga_diagram.continua == (0.0365,) and not ga_diagram.folds
+    assert "continuum" in str(ga_diagram)
+
+
 @pytest.mark.parametrize("seed", range(18))
 def test_diagrams_agree_with_searches_and_with_themselves_reversed(seed):
     model, rng = random_classes(seed, longest=7)

@@ -91,6 +91,15 @@ def test_eigenvalues_that_float64_cannot_resolve_are_left_out():
         gd.full_spectrum(point)
 
 
+def test_one_way_mutation_keeps_a_fixed_point_on_a_face():
+    """Strings 00 and 10 never arise from 01, which loses a share μ of its children to the lethal 11."""
+    model = gd.FullModel(gd.GA(gd.FitnessTable([5, 1, 5, 0]), crossover=None, mutation=gd.BitFlip(1e-5, 0)))
+    points = gd.fixed_points(model)
+    expected = [[0, 1 - 1e-5, 0, 1e-5], [0, 0, 1 - 1e-5, 1e-5]]
+    np.testing.assert_allclose([point.population for point in points], expected, atol=1e-12)
+    assert not points.known_incomplete
+
+
 def test_flat_multiplicities_are_binomial_and_exact():
     model = table(*[1] * 101, mutation=0.01)
     spectrum = gd.full_spectrum(gd.find_fixed_point(model, model.uniform()))

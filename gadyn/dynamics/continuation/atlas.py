@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice, pairwise
 
 import numpy as np
 
 from gacore.errors import NotIsolatedError
 from gacore.scalars import Array
-from gadyn.dynamics.continuation.events import is_tip, with_bifurcations
-from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_between, trace
+from gadyn.dynamics.continuation.events import continua, is_tip, with_bifurcations
+from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_between, passes, trace
 from gadyn.dynamics.continuation.sheet import Node, Sheet
 from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
@@ -26,6 +27,7 @@ class Atlas:
         self.sheet = sheet
         self.curves: list[Curve] = []
         self.junctions: list[Node] = []
+        self.continua: list[list[Node]] = []
         self.lost: list[Array] = []
         """Fixed points from which no curve could be started."""
         self._unswitched: list[Node] = []
@@ -48,12 +50,16 @@ class Atlas:
             if sheet.axes[0].value(t) in (0, 1):  # rates are degenerate there
                 t = sheet.axes[0].at(abs(fraction - 1e-4))
             search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
-            seeds = search.quick()
-            self._adopt(search, t)
-            folds = sum(node.kind == "fold" for curve in self.curves for node in curve.nodes)
             # Two seeds mean one peak. It takes more than one plain S to suggest that anything is hidden.
-            rich = rich or seeds != 2 or len(search.points) not in (1, 3) or len(self.curves) > 3 or folds > 2
+            rich = rich or len(list(islice(search.model.seeds(), 3))) != 2
+            if not rich:
+                search.quick(generations=200 if small else 1)  # far cheaper than the Newton steps that they save
+                self._adopt(search, t)
+                folds = sum(node.kind == "fold" for curve in self.curves for node in curve.nodes)
+                rich = len(search.points) not in (1, 3) or len(self.curves) > 3 or folds > 2
             if rich:
+                search.quick()
+                self._adopt(search, t)
                 search.settle(60 if small else 6, generations=60)
                 search.between(4 if small else 1)
                 search.at_random(12 if small else 2, per_point=4 if small else 0, neighbours=4)
@@ -114,6 +120,7 @@ class Atlas:
     def _keep(self, curve: Curve) -> list[Node]:
         """Store a curve, and return the branch points that it is the first to meet."""
         self.curves.append(curve)
+        self.continua += continua(self.sheet, curve.nodes)
         fresh = []
         for node in curve.nodes:
             if node.kind == "branch-point" and not any(node.length(j.y - node.y) < 1e-4 for j in self.junctions):
@@ -164,7 +171,10 @@ class Atlas:
     def holds(self, state: Array, t: float, uncertainty: float = 0.0) -> bool:
         """Whether a fixed point lies on a known curve."""
         tolerance = (10 * SAME + uncertainty) * max(1.0, float(np.abs(state).max()))
-        return any(np.abs(known - state).max() <= tolerance for known in self._states(t, state))
+        if any(np.abs(known - state).max() <= tolerance for known in self._states(t, state)):
+            return True
+        steps = (step for nodes in self.continua if abs(nodes[0].y[-1] - t) < 1e-9 for step in pairwise(nodes))
+        return any(passes(a, b, self.sheet.position(state, t), 0.02) is not None for a, b in steps)
 
     def states_at(self, t: float) -> list[Array]:
         """Where the known curves cross one value of the parameter."""

@@ -1,7 +1,7 @@
 """Finding and solving for the bifurcations along a curve of fixed points."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -100,6 +100,10 @@ def bracket(sheet: Sheet, a: Node, b: Node, signal: Signal) -> tuple[Node, Node,
 
 def with_bifurcations(sheet: Sheet, nodes: list[Node], junctions: Sequence[Node] = ()) -> list[Node]:
     """The nodes with a marked one at each bifurcation. `junctions` are the branch points known so far."""
+    for node in chain.from_iterable(continua(sheet, nodes)):
+        node.tangent[-1] = 0  # it is rounding noise there, as is the margin along the stretch
+        if node.modes is not None:
+            node.modes.margins[np.abs(node.modes.eigenvalues - 1) < 1e-7] = 0
     nodes = resolve_dips(sheet, nodes)
     _mark_flat_folds(nodes)
     marked = nodes[:1]
@@ -108,6 +112,14 @@ def with_bifurcations(sheet: Sheet, nodes: list[Node], junctions: Sequence[Node]
             marked += _inside(sheet, a, b, junctions, depth=0)
         marked.append(b)
     return marked
+
+
+def continua(sheet: Sheet, nodes: list[Node]) -> list[list[Node]]:
+    """The stretches along which the state moves visibly and the parameter not at all."""
+    still = np.abs(np.diff([node.y[-1] for node in nodes])) < 1e-13
+    edges = np.flatnonzero(np.diff(still, prepend=False, append=False))
+    runs = [nodes[first : last + 1] for first, last in zip(edges[::2], edges[1::2], strict=True)]
+    return [run for run in runs if np.abs(sheet.state(run[0].y) - sheet.state(run[-1].y)).max() > 1e-2]
 
 
 def _mark_flat_folds(nodes: list[Node]) -> None:

@@ -83,6 +83,12 @@ class _Walk:
         """How many of the last nodes lie on one smooth piece."""
 
     def run(self) -> Curve:
+        curve = self._until_it_ends()
+        while curve.stalls and len(self.nodes) < MOST_NODES and self._leap_a_kink():
+            curve = self._until_it_ends()
+        return curve
+
+    def _until_it_ends(self) -> Curve:
         step, refused = LONGEST_STEP / 4, False
         while len(self.nodes) < MOST_NODES and step > SHORTEST_STEP:
             here = self.nodes[-1]
@@ -225,6 +231,33 @@ class _Walk:
             node = sheet.correct(corner + reach * _AT_A_KINK * direction, here.weights * direction)
             if node is not None and (sheet.kinks(node.y)[crossed[0]] > 0) != before[crossed[0]]:
                 self.nodes += [Node(corner, here.tangent, here.weights, kind="border-collision"), sheet.judge(node)]
+                self.smooth = 1
+                return True
+        return False
+
+    def _leap_a_kink(self) -> bool:
+        """Get past a kink beside which rare entries change by many decades, by finding the curve afresh beyond it."""
+        sheet, nodes = self.sheet, self.nodes
+        if not sheet.has_kinks or len(sheet.axes) > 1:
+            return False
+        index = int(np.abs(sheet.kinks(nodes[-1].y)).argmin())
+        gaps = np.array([sheet.kinks(node.y)[index] for node in nodes[-self.smooth :]])
+        clear, apart = (np.flatnonzero(np.abs(gaps) > least) - self.smooth for least in (1e-11, 1e-6))
+        if abs(gaps[-1]) > 1e-5 or not len(apart):
+            return False
+        here, gap = nodes[clear[-1]], gaps[apart[-1]]
+        distance = self._kink_distance(here, 0)[1]
+        corner = here.y + distance * here.tangent if distance < 10 * _AT_A_KINK else nodes[-1].y
+        state = sheet.state(corner)
+        onward = (state - sheet.state(nodes[apart[-1]].y)) / abs(gap)
+        for shift in (1e-6, -1e-6, 1e-4, -1e-4):
+            guess = np.append(sheet.chart.nudge(state, 10 * abs(shift) * onward), corner[-1] + shift)
+            node = sheet.correct(guess, np.sign(shift) * np.eye(1, len(guess), len(guess) - 1)[0], iterations=60)
+            if node is None or np.abs(sheet.state(node.y) - state).max() > 100 * abs(shift):
+                continue
+            if sheet.kinks(node.y)[index] * gap < 0:
+                collision = Node(corner, here.tangent, here.weights, kind="border-collision")
+                nodes[len(nodes) + clear[-1] + 1 :] = collision, sheet.judge(node)
                 self.smooth = 1
                 return True
         return False

@@ -115,7 +115,8 @@ class FlatFold(Locus):
 def fold_curve(locus: Locus, start: Node) -> Curve:
     """The curve of folds through `start`, carried on through any flat stretch at its ends."""
     curve = trace(locus, start)
-    nodes, stalls = _with_cusps(locus, curve.nodes), []
+    nodes = _with_cusps(locus, curve.nodes)
+    stalls: list[Array] = []
     for _ in range(2):
         last = nodes[-1]
         if any(stall is last.y for stall in curve.stalls):

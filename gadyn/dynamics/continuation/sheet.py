@@ -19,6 +19,8 @@ from gadyn.dynamics.numerics.newton import OUTSIDE_THE_MAP, ROUNDING, has_conver
 from gadyn.dynamics.numerics.stability import Modes, modes, outer_margin
 
 _DIFFERENCE = 2e-5
+_CLEAR = 100
+"""A sign read from a derivative taken one Newton step early counts if it clears that step by this factor."""
 
 
 @dataclass(eq=False)
@@ -35,6 +37,8 @@ class Node:
     """The bifurcation at this node, if it is one."""
     error: float = 0.0
     equations: Equations | None = None
+    early: tuple[float, Array] | None = None
+    """If `equations` are from before a last step that was not negligible: its size, and the normal it kept to."""
 
     @property
     def is_stable(self) -> bool:
@@ -144,6 +148,12 @@ class Sheet:
                 size = float(np.abs(step).max()) / unit
                 if has_converged(size, previous, residual):
                     return self._node(y + step, solve, equations)
+                # Convergence is quadratic, so another step would only confirm this one.
+                if size < 1e-4 and size**3 < 1e-10 * previous**2 < np.inf:
+                    node = self._node(y + step, solve, equations)
+                    if node is not None and abs(node.tangent[-1]) > _CLEAR * size:
+                        node.early = size, normal
+                        return node
                 if residual < ROUNDING and size < 1e-3:
                     return self._node(y, solve, equations)
                 if not size < np.inf or (iterations - attempt < 7 and size > previous):
@@ -164,6 +174,10 @@ class Sheet:
             node.modes = modes(equations)
             if node.modes.unstable == 0:
                 node.outer = outer_margin(equations.model, equations.state)
+            least = min(float(np.abs(node.modes.margins).min()), abs(1.0 if node.outer is None else node.outer))
+            if node.early and least < _CLEAR * node.early[0] and (exact := self.correct(node.y, node.early[1])):
+                self.judge(exact)
+                node.y, node.modes, node.outer = exact.y, exact.modes, exact.outer
         return node
 
     def tangent(self, solve: Solve, row: int = -1) -> Array:

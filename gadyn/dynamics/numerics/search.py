@@ -71,6 +71,8 @@ class Search:
                     guess = self.model.trajectory(guess, generations)[-1].copy()
             except OUTSIDE_THE_MAP:
                 return False
+            if self._heading_for(guess) is not None:
+                return False
         point = newton(self.model, self.chart, guess, iterations=40, shortcut=self._heading_for)
         if point is None or not self.add(point):
             return False
@@ -81,18 +83,17 @@ class Search:
     def _heading_for(self, state: Array) -> Array | None:
         return self.nearby(state, 1e-6)
 
-    def quick(self) -> int:
-        """Try the model's own seeds, and return how many there were."""
+    def quick(self, generations: int = 1) -> None:
+        """Try the model's own seeds, each after some generations."""
         dense = self.model.space.size <= LARGEST_DENSE_SOLVE
-        seeds = list(islice(self.model.seeds(), 600 if dense else 24))
         if isinstance(self.chart, FaceChart):
             for corner in islice(self.model.space.corners(), 1024):
                 with suppress(*OUTSIDE_THE_MAP), np.errstate(all="ignore"):
                     if np.abs(self.model.advance(corner) - corner).max() < 1e-15:
                         self.add(corner)
-        for seed in seeds:
-            self.start_from(seed, generations=1)
-        return len(seeds)
+                    elif dense:  # one-way mutation keeps a fixed point beside even an unfit corner
+                        self.start_from(corner, generations=1)
+        self.settle(600 if dense else 24, generations)
 
     def settle(self, most: int, generations: int) -> None:
         """Let the first seeds run toward their attractors, which Newton's method alone can jump past."""

@@ -43,7 +43,7 @@ class Modes(NamedTuple):
 
 def modes(equations: Equations, *, complete: bool = False) -> Modes:
     """The eigenvalues that decide stability or, with `complete`, all that can be afforded."""
-    model, state, matrix = equations.model, equations.state, equations.jacobian
+    state, matrix = equations.state, equations.jacobian
     if matrix is None and complete:
         matrix = matrix_of(equations.linear, LARGEST_DENSE_SPECTRUM)
     if matrix is None:

@@ -1,0 +1,64 @@
+"""Short runs of numbers that a compiled formula holds in vector registers.
+
+Numba vectorises one innermost loop at a time, and pays for each with checks and a scalar tail. On rows of
+about a hundred entries that costs more than the work. In plain Python a run is a small array, so a formula
+that uses these still takes any kind of number. Nothing is bounds-checked: pad the arrays.
+"""
+
+from functools import cache
+from typing import Any
+
+WIDTH = 8
+
+
+def load(array: Any, start: int) -> Any:
+    """The WIDTH entries from `start` of a contiguous array with one axis."""
+    return array[start : start + WIDTH].copy()
+
+
+def store(array: Any, start: int, run: Any) -> None:
+    array[start : start + WIDTH] = run
+
+
+def multiply_add(run: Any, factor: Any, onto: Any) -> Any:
+    """run × factor + onto, where `factor` is a number or a run."""
+    return run * factor + onto
+
+
+@cache
+def teach_numba() -> None:
+    """Give the three operations their float64 machine code. LLVM fits a run to the registers at hand."""
+    from llvmlite import ir
+    from numba import extending, types
+
+    class Run(types.Type):  # type: ignore[misc]
+        pass
+
+    run, vector = Run("Run"), ir.VectorType(ir.DoubleType(), WIDTH)
+    extending.register_model(Run)(lambda manager, kind: extending.models.PrimitiveModel(manager, kind, vector))
+
+    def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+    def load_code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(address(context, builder, signature, args), align=8)
+
+    def store_code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], address(context, builder, signature, args), align=8)
+        return context.get_dummy_value()
+
+    def multiply_add_code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        factor, index = args[1], ir.IntType(32)
+        if signature.args[1] != run:
+            first = builder.insert_element(vector(None), factor, index(0))
+            factor = builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
+        return builder.fadd(builder.fmul(args[0], factor, flags=["contract"]), args[2], flags=["contract"])
+
+    extending.type_callable(load)(lambda _: lambda array, start: run)
+    extending.type_callable(store)(lambda _: lambda array, start, value: types.none)
+    extending.type_callable(multiply_add)(lambda _: lambda value, factor, onto: run)
+    extending.lower_builtin(load, types.float64[::1], types.Integer)(load_code)
+    extending.lower_builtin(store, types.float64[::1], types.Integer, Run)(store_code)
+    for factor in (types.float64, Run):
+        extending.lower_builtin(multiply_add, Run, factor, Run)(multiply_add_code)
