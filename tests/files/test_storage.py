@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pandas
 import pytest
 import sympy
 import xarray
@@ -167,6 +168,18 @@ def test_a_dataset_saves_in_each_format(tmp_path):
     xarray.testing.assert_equal(gd.load(tmp_path / "a.nc"), data)
     assert (tmp_path / "a.csv").read_text() == '"mutation.rate","time"\n0.1,3.0\n0.2,""\n'
     assert json.loads((tmp_path / "a.json").read_text())["data_vars"]["time"]["data"] == [3, None]
+
+
+def test_a_sweep_of_results_is_a_row_for_each_point(tmp_path):
+    grid = {"mutation.rate": [0.01, 0.2], "population_size": [10, 20, 30]}
+    data = gd.sweep(gd.simulate, gd.GA(gd.OneMax(4)), grid, generations=3, runs=2, seed=1)
+    assert 0 in data.sizes.values()  # a product of all dimensions would have no rows
+    gd.save(data, tmp_path / "sweep.csv")
+    table = pandas.read_csv(tmp_path / "sweep.csv").set_index(list(grid))
+    assert len(table) == 6
+    point = data.sel({"mutation.rate": 0.2, "population_size": 20})
+    assert table.loc[(0.2, 20), "mean_fitness[1, 2]"] == pytest.approx(float(point.mean_fitness[1, 2]))
+    assert table.loc[(0.2, 20), "seed"] == point.seed
 
 
 @pytest.mark.parametrize(
