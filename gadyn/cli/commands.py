@@ -256,8 +256,6 @@ def example(
 
 
 def _read(file: Path, settings: list[str] | None) -> gd.GA:
-    if file.suffix.lower() in (".csv", ".tsv"):
-        raise InputError(f"{file} is a table, not a GA; name it in a TOML file, as `gadyn example table` shows")
     return gd.read_ga(file, dict(map(read_setting, settings or ())))
 
 

@@ -17,7 +17,7 @@ def text_option(*names: str, kind: str, help: str) -> Any:
     return Option(*names, metavar=kind, help=help)
 
 
-File = Annotated[Path, Argument(metavar="FILE", help="A TOML file that describes the GA. See `gadyn example`.")]
+File = Annotated[Path, Argument(metavar="FILE", help="The GA as TOML, or a fitness table. See `gadyn example`.")]
 Settings = Annotated[
     list[str] | None,
     text_option("--set", kind="PATH=VALUE", help="Change the file's value, as in mutation.rate=1/100. Repeatable."),

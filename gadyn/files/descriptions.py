@@ -19,6 +19,7 @@ from gadyn.results.atomic import FilePath
 
 _FAMILIES: dict[str, type[Description]] = {item.name: item.metadata["family"] for item in fields(GA)}
 _READERS: dict[str, Callable[..., Landscape]] = {"table": read_fitness_table, "unitation-table": read_unitation_table}
+_BARE_FRACTION = re.compile(r"(?<![^\[,=\s])-?\d+/\d+(?![^\],}\s])")
 
 
 def read_ga(path: FilePath, settings: Mapping[str, Any] | None = None) -> GA:
@@ -26,10 +27,14 @@ def read_ga(path: FilePath, settings: Mapping[str, Any] | None = None) -> GA:
 
     A section holds a `kind` and that class's arguments, and one that is left out means the GA's default.
     `settings` change the file's values by dotted path, as in {"crossover.kind": "none", "mutation.rate": "1/100"}.
+    A .csv or .tsv file stands for a file that names that fitness table and nothing else.
     """
-    text = read_text(path)
+    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
+    text = "" if is_table else read_text(path)
     try:
         sections = {name: _section(name, value) for name, value in _tidy(_parsed(text)).items()}
+        if is_table:
+            sections["landscape"] = {"file": Path(path).name}
         changes = [(_key(name), _tidy(value)) for name, value in (settings or {}).items()]
         # A new kind discards the file's keys that it does not take, but none of the settings.
         changes.sort(key=lambda change: (change[0].count("."), not change[0].endswith(".kind")))
@@ -41,7 +46,7 @@ def read_ga(path: FilePath, settings: Mapping[str, Any] | None = None) -> GA:
         for name, value in later:
             ga = ga.with_parameter(name, value)
     except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(str(error) if is_table else f"{path}: {error}") from None
     return ga
 
 
@@ -51,9 +56,7 @@ def read_setting(text: str) -> tuple[str, Any]:
     if not name or not value:
         raise InputError(f"the setting {text!r} must be PATH=VALUE, such as mutation.rate=1/100")
     try:
-        return name, tomllib.loads("value = " + re.sub(r"(?<![^\[,=\s])-?\d+/\d+(?![^\],}\s])", r'"\g<0>"', value))[
-            "value"
-        ]
+        return name, tomllib.loads("value = " + _BARE_FRACTION.sub(r'"\g<0>"', value))["value"]
     except tomllib.TOMLDecodeError:
         return name, value
 

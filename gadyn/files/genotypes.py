@@ -88,6 +88,22 @@ def _from_letters(sheet: Sheet, cells: list[str], reference: str) -> list[str]:
     return list(map("".join, zip(*columns, strict=True)))
 
 
+def variable_sites(
+    sheet: Sheet, column: int, reference: str, strings: list[str], length: int | None, complete: bool
+) -> dict[int, str] | None:
+    """{position: a name such as V39A} for the sites at which sequences vary, or None if every site is a locus."""
+    rows = {site: bits.index("1") for site, bits in enumerate(zip(*strings, strict=True)) if "1" in bits}
+    if len(rows) in (0, len(reference)) or length == len(reference):
+        return None
+    if length is None and not complete:
+        raise sheet.error(
+            f"the genotypes vary at only {len(rows)} of their {len(reference)} positions; set `length` to "
+            f"{len(rows)} to leave the others out, or to {len(reference)} if their mutants are `missing`"
+        )
+    cells = unwrapped(sheet.columns[column])
+    return {site: f"{reference[site]}{site + 1}{cells[row][site]}" for site, row in rows.items()}
+
+
 def from_columns(sheet: Sheet, loci: Sequence[int]) -> list[str]:
     columns = [list(map(cache(bit), sheet.columns[locus])) for locus in loci]
     for locus, bits in zip(loci, columns, strict=True):

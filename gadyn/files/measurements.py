@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from gacore.errors import InputError
 from gacore.scalars import Number, exact
 from gacore.validation import REAL, unknown
 from gadyn.files.keys import binary_columns
@@ -32,7 +33,8 @@ _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{m
 class Measurements:
     """The user's instructions on the fitness column. `read_fitness_table` explains them."""
 
-    column: str | None
+    columns: Sequence[str]
+    """No name, one, or one for each replicate."""
     scale: str | None
     replicates: str | None
     missing: Number | None
@@ -42,18 +44,20 @@ class Measurements:
         for option, choices in (("scale", list(SCALES)), ("replicates", ["mean"]), ("decimal", [".", ","])):
             if getattr(self, option) not in (None, *choices):
                 raise unknown(option, getattr(self, option), choices)
+        if len(self.columns) > 1 and self.replicates is None:
+            raise InputError(f'fitness names {len(self.columns)} columns; name one, or set `replicates` to "mean"')
         if self.missing is not None:
             object.__setattr__(self, "missing", REAL.check("missing", self.missing))
 
     def is_heading(self, name: str) -> bool:
-        if self.column is not None:
-            return words(name) == words(str(self.column))
+        if self.columns:
+            return words(name) in map(words, self.columns)
         return tuple(word for word in words(name) if word not in _QUALIFIERS) in _FITNESS
 
     def named_column(self, sheet: Sheet) -> int | None:
         """The fitness column, if its name tells."""
-        if self.column is not None:
-            return sheet.named(self.column, "fitness")
+        if self.columns:
+            return sheet.named(self.columns[0], "fitness")
         plain = sheet.find(lambda name: words(name) == ("fitness",), "fitness")
         if plain is not None and self.scale not in (None, "fitness"):
             sheet.find(lambda name: words(name) == ("fitness",) or _suggests_scale(name), "fitness")
@@ -69,7 +73,7 @@ class Measurements:
         if len(left) != 1:
             raise sheet.error(
                 f"cannot tell which of the columns {sheet.listed(range(len(sheet.names)))} holds fitness; "
-                "call it fitness, or set `fitness` to its name"
+                "call it fitness, or set `fitness` to its name, or to a list of the replicates' names"
             )
         return left[0]
 

@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,14 @@ class Sheet:
             raise self.error(str(unknown("column", name, self.names)))
         return column
 
+    def stacked(self, names: Sequence[object], option: str) -> "Sheet":
+        """The sheet once for each of some columns, which become one under the first's name."""
+        chosen = list(dict.fromkeys(self.named(name, option) for name in names))
+        kept = [column for column in range(len(self.names)) if column not in chosen[1:]]
+        sources = (chosen if column == chosen[0] else [column] * len(chosen) for column in kept)
+        columns: list[Sequence[str]] = [[cell for j in source for cell in self.columns[j]] for source in sources]
+        return replace(self, names=[self.names[j] for j in kept], columns=columns, rows=[*self.rows] * len(chosen))
+
 
 def words(name: str) -> tuple[str, ...]:
     """A name without its case and punctuation: "Mean_Fitness" and "meanFitness" are ("mean", "fitness")."""
@@ -73,13 +81,16 @@ def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (UnicodeError, LookupError):
-        raise InputError(f"cannot read {path} as {encoding.removesuffix('-sig')} text; save it as UTF-8") from None
+        advice = "save it as UTF-8, and a spreadsheet as CSV"
+        raise InputError(f"cannot read {path} as {encoding.removesuffix('-sig')} text; {advice}") from None
 
 
 def read_sheet(source: Any, is_heading: Callable[[str], bool], encoding: str) -> Sheet:
     """`is_heading` knows the names that mark a header. Without one, the first of two columns is the key."""
     if isinstance(source, str | os.PathLike):
         sheet = _from_text(read_text(source, str(encoding)), str(source), is_heading)
+    elif isinstance(source, io.TextIOBase):
+        sheet = _from_text(source.read().removeprefix("\ufeff"), getattr(source, "name", "the text"), is_heading)
     elif hasattr(source, "columns") and hasattr(source, "reset_index"):
         sheet = _from_frame(source)
     elif hasattr(source, "items"):

@@ -23,7 +23,7 @@ def read_fitness_table(
     source: Any,
     *,
     genotype: str | None = None,
-    fitness: str | None = None,
+    fitness: str | Sequence[str] | None = None,
     loci: Sequence[str] | None = None,
     reference: str | None = None,
     length: int | None = None,
@@ -38,16 +38,16 @@ def read_fitness_table(
     The table has a fitness column, and either a genotype column or a 0/1 column for each locus. One that has
     the number of ones instead is read as `read_unitation_table` reads it. Whatever is ambiguous is an error.
 
-    - `genotype`, `fitness`: the names of those columns, where they are not evident.
+    - `genotype`, `fitness`: the names of those columns, where they are not evident. `fitness` may list replicates.
     - `loci`: the locus columns in order or, beside a genotype column, a name for each locus.
-    - `reference`: for allele letters, the genotype that counts as all zeros.
+    - `reference`: for allele letters, the genotype that counts as all zeros. Only sites that vary are loci.
     - `length`: the number of loci, where leading zeros were lost and genotypes are missing.
     - `scale`: "fitness", "log" (natural), "log2", "log10", or "selection" for a fitness of 1 + s.
     - `replicates="mean"`: average repeated genotypes, on the table's own scale.
     - `missing`: the fitness (never its logarithm) of a genotype that is absent or unmeasured.
     - `decimal`: "." or ",", where a number such as 1,234 leaves that open.
     """
-    measurements = Measurements(fitness, scale, replicates, missing, decimal)
+    measurements = Measurements(_column_names(fitness), scale, replicates, missing, decimal)
     sheet = _sheet(source, measurements, genotype, encoding)
     length = None if length is None else COUNT.check("length", length)
     if loci is not None and not (is_sequence(loci) and len(loci)):
@@ -66,9 +66,13 @@ def read_fitness_table(
     if keys.loci or keys.genotype is None:
         strings, names = genotypes.from_columns(sheet, keys.loci), [sheet.names[locus] for locus in keys.loci]
     else:
-        strings = genotypes.from_cells(
-            sheet, keys.genotype, reference, length or (len(names) if names else None), complete
-        )
+        wanted = length or (len(names) if names else None)
+        strings = genotypes.from_cells(sheet, keys.genotype, reference, wanted, complete)
+        if reference is not None and not genotypes.is_bits(reference):
+            sites = genotypes.variable_sites(sheet, keys.genotype, reference, strings, wanted, complete)
+            if sites is not None:
+                strings = ["".join(string[site] for site in sites) for string in strings]
+                names = names or list(sites.values())
     found = len(strings[0])
     _require_length(sheet, found, length)
     if values is None:
@@ -83,7 +87,7 @@ def read_unitation_table(
     source: Any,
     *,
     ones: str | None = None,
-    fitness: str | None = None,
+    fitness: str | Sequence[str] | None = None,
     length: int | None = None,
     scale: str | None = None,
     replicates: str | None = None,
@@ -95,7 +99,7 @@ def read_unitation_table(
 
     `length` is by default the largest number of ones, but `missing` needs it. The rest is as in `read_fitness_table`.
     """
-    measurements = Measurements(fitness, scale, replicates, missing, decimal)
+    measurements = Measurements(_column_names(fitness), scale, replicates, missing, decimal)
     length = None if length is None else COUNT.check("length", length)
     return _unitation_table(_sheet(source, measurements, ones, encoding), measurements, ones, length)
 
@@ -105,7 +109,12 @@ def _sheet(source: Any, measurements: Measurements, key: str | None, encoding: s
         is_key = is_genotype_heading(name) or is_ones_heading(name)
         return is_key or measurements.is_heading(name) or (key is not None and words(name) == words(str(key)))
 
-    return read_sheet(source, is_heading, encoding)
+    sheet = read_sheet(source, is_heading, encoding)
+    return sheet.stacked(measurements.columns, "fitness") if len(measurements.columns) > 1 else sheet
+
+
+def _column_names(given: Any) -> list[str]:
+    return [] if given is None else list(map(str, given if is_sequence(given) else [given]))
 
 
 def _require_length(sheet: Sheet, found: int, length: int | None) -> None:
@@ -114,7 +123,7 @@ def _require_length(sheet: Sheet, found: int, length: int | None) -> None:
     if found > MOST_LOCI:
         raise LimitError(
             f"{sheet.origin}: {found} loci make 2^{found} genotypes, and a table may have at most {MOST_LOCI} loci; "
-            "keep only the sites that vary, or write a FitnessFunction"
+            "keep fewer, or write a FitnessFunction"
         )
 
 

@@ -48,6 +48,12 @@ def test_settings_reach_the_analysis(run):
     assert data["bistable_intervals"] == [pytest.approx([0.013184229434, 0.044790678340], rel=1e-8)]
 
 
+def test_a_table_does_for_a_ga(run):
+    Path("growth.csv").write_text("genotype,ln w\n0,0\n1,-1\n")
+    data = json.loads(run("fixed-points growth.csv --json --set landscape.scale=log --set mutation.rate=1/2").out)
+    assert [point["mean_fitness"] for point in data["points"]] == pytest.approx([(1 + np.exp(-1)) / 2])
+
+
 def test_broken_symmetry_moves_to_the_full_model(run):
     printed = run("fixed-points two-loci.toml --stable-only --json")
     data = json.loads(printed.out)
@@ -122,7 +128,7 @@ def test_examples(run, tmp_path):
         ("bifurcat", "No such command"),
         ("bifurcate", "Missing argument"),
         ("bifurcate absent", "cannot read absent"),
-        ("bifurcate fitness.csv", "is a table"),
+        ("bifurcate fitness.csv", "cannot read fitness.csv"),
         ("bifurcate needle.toml --form 1", "No such option"),
         ("bifurcate needle.toml --model big", "big"),
         ("bifurcate needle.toml --from x --to 0.1", "'x'"),

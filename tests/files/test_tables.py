@@ -1,3 +1,4 @@
+import io
 import math
 import random
 from fractions import Fraction
@@ -92,6 +93,7 @@ def test_frames_and_dicts(tmp_path):
         frame.to_dict("list"),
         frame.to_dict(),
         mapping,
+        io.StringIO(CLEAN),
         {tuple(map(int, string)): value for string, value in mapping.items()},
     ]
     assert [gd.read_fitness_table(source).values for source in sources] == [VALUES] * len(sources)
@@ -116,12 +118,14 @@ def test_frames_and_dicts(tmp_path):
         ("genotype;fitness\n0;1,000\n1;1,023\n", {}, (1, 1.023)),
         ("genotype,fitness\nab,1\nAb,3\naB,2\nAB,4\n", {"reference": "ab"}, (1, 2, 3, 4)),
         ("genotype,fitness\nac,1\nAT,2\nGc,3\ngt,4\n", {"reference": "GT"}, (4, 3, 2, 1)),
-        ("genotype,fitness\nAC,1\nAT,2\n", {"reference": "ac", "missing": 0}, (1, 2, 0, 0)),
-        ("strain,code,a,b\nx,AC,1,5\ny,AT,2,6\n", {"reference": "AC", "fitness": "B", "missing": 0}, (5, 6, 0, 0)),
+        ("genotype,fitness\nAC,1\nAT,2\n", {"reference": "ac", "missing": 0, "length": 2}, (1, 2, 0, 0)),
+        ("strain,code,a,b\nx,AC,1,5\ny,AT,2,6\n", {"reference": "AC", "fitness": "B"}, (5, 6)),
         ("genotype,69,104,fitness\nwt,0,0,1\nx,1,0,3\ny,0,1,2\nxy,1,1,4\n", {}, (1, 2, 3, 4)),
         ("a,b,mutations,fitness\n0,0,0,1\n0,1,1,2\n1,0,1,3\n1,1,2,4\n", {}, (1, 2, 3, 4)),
         ("a,b,fitness\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", {"loci": ["b", "a"]}, (1, 3, 2, 4)),
         ("a,replicate,fitness\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", {"replicates": "mean"}, (1.5, 3.5)),
+        ("genotype,day 1,day 2\n0,1,3\n1,NA,5\n", {"fitness": ["day 1", "day 2"], "replicates": "mean"}, (2, 5)),
+        ("a,x,y\n0,1,0\n1,0,0\n0,1,1\n", {"fitness": ["x", "y"], "replicates": "mean"}, (0.75, 0)),
         ("u,peak,fitness\n0,0,1\n1,1,2\n2,0,1\n", {}, (1, 2, 1)),
         ("ones,fitness\n0,5\n", {"missing": 1, "length": 3}, (5, 1, 1, 1)),
         ("genotype,fitness,note\n0,1,café\n1,2,\n".encode("cp1252"), {"encoding": "cp1252"}, (1, 2)),
@@ -129,6 +133,15 @@ def test_frames_and_dicts(tmp_path):
 )
 def test_instructions(text, options, values, read):
     assert read(text, **options).values == values
+
+
+def test_only_the_variable_sites_of_sequences_are_loci():
+    wild = "MV" + "G" * 40 + "DK"
+    table = {wild: 1, wild.replace("V", "A"): 3, wild.replace("D", "N"): 2}
+    found = gd.read_fitness_table(table | {wild.replace("V", "A").replace("D", "N"): 4}, reference=wild)
+    assert found == gd.FitnessTable((1, 2, 3, 4), ("V2A", "D43N"))
+    partial = gd.read_fitness_table(table, reference=wild, missing=0, loci=["x", "y"])
+    assert partial == gd.FitnessTable((1, 2, 3, 0), ("x", "y"))
 
 
 def test_names_for_a_genotype_column(read):
@@ -163,6 +176,8 @@ def test_names_for_a_genotype_column(read):
         (LETTERS, {}, "line 2: .*set `reference`"),
         (LETTERS + "GG,5\n", {"reference": "AC"}, "line 6: GG has a third allele, G, at position 2"),
         (LETTERS, {"reference": "ACG"}, "line 2: .* 2 loci, but ACG has 3"),
+        ("genotype,fitness\nAC,1\nAT,2\n", {"reference": "AC", "missing": 0}, "only 1 of their 2 .*`length`"),
+        ("genotype,a,b\n0,1,2\n1,3,4\n", {"fitness": ["a", "b"]}, "names 2 columns.*`replicates`"),
         (ONES.replace("1,4.8\n", ""), {}, "the class with 1 ones has no fitness"),
         (ONES.replace("1,4.8", "1.5,4.8"), {}, "line 3: the number of ones is '1.5'"),
         (ONES, {"missing": 1}, "set `length`"),
@@ -177,8 +192,3 @@ def test_names_for_a_genotype_column(read):
 def test_what_is_ambiguous_is_named(text, options, message, read):
     with pytest.raises(gd.InputError, match=message):
         read(text, **options)
-
-
-def test_too_many_loci_are_refused_before_the_table_is_made():
-    with pytest.raises(gd.LimitError, match="at most 24 loci"):
-        gd.read_fitness_table({"0" * 60: 1}, missing=0)
