@@ -16,6 +16,8 @@ from gacore.scalars import Number, exact
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence
 
 OPTIMUM = "optimum"
+_ROUNDING = 1e-14
+"""A mean this close to a bound meets it: in float64, the mean of 0.7 and 0.9 falls short of 0.8."""
 _SHARE = Bounds(0, 1, excludes_low=True, hint="for half, pass 0.5")
 
 
@@ -105,6 +107,7 @@ class MeanFitness(Condition):
 
     def probe(self, landscape: Landscape, size: int) -> Probe:
         bound = FLOAT64.number(self.at_least if self.below is None else self.below)
+        bound -= _ROUNDING * abs(bound)
         return Probe(bound, mean=True, below=self.below is not None, lasting=self.lasting)
 
 
@@ -128,8 +131,9 @@ def as_conditions(given: Any) -> tuple[Condition, ...]:
 
 
 def known_optimum(landscape: Landscape) -> float:
-    optimum, values = landscape.optimum, landscape.unitation_values()
-    if values is not None:  # the engines read fitness from the terms or from these, which may round differently
+    optimum = landscape.optimum
+    if (values := landscape.unitation_values()) is not None:
+        # The engines read fitness from the terms or from these, which may round differently.
         optimum = min(float(FLOAT64.array(values).max()), math.inf if optimum is None else optimum)
     if optimum is None:
         raise InputError(

@@ -131,3 +131,11 @@ def test_an_exact_solution_that_would_not_finish_is_refused():
     assert sympy.cancel(chain.transition_matrix[:, 0].sum()) == 1
     with pytest.raises(gd.LimitError, match="2 symbols"):
         chain.stationary_distribution()
+
+
+def test_a_mean_fitness_on_the_bound_meets_it():
+    ga = gd.GA(gd.UnitationTable([0.7, 0.9]), mutation=0.1)
+    chain = gd.MarkovChain(gd.FullModel(ga), 6)
+    assert chain.satisfies(gd.MeanFitness(0.8)).tolist() == (chain.states[:, 1] >= 3).tolist()
+    runs = gd.simulate(ga, 6, 0, start=["0", "1"])
+    np.testing.assert_equal(runs.times([gd.MeanFitness(0.8), gd.MeanFitness(below=0.8)]), [[0, np.nan]])
