@@ -12,6 +12,7 @@ from gacore.errors import InputError
 from gacore.rational import Quotient, RationalFunctions, in_field
 from gacore.scalars import Array
 from gacore.symbolic import exact_jacobian, exact_step
+from gadyn.results.base import Result
 
 
 def population_symbols(model: Engine) -> tuple[Any, ...]:
@@ -59,6 +60,10 @@ def latex(value: Any) -> str:
     """LaTeX for a SymPy object, a fraction, or a vector or matrix of them such as an exact model returns."""
     import sympy
 
+    if hasattr(value, "latex"):
+        return str(value.latex())
+    if isinstance(value, Result):
+        raise InputError(f"a {type(value).__name__} is no formula; pass one of its fields")
     if isinstance(value, np.ndarray):
         value = sympy.ImmutableMatrix(value.tolist())
     return str(sympy.latex(sympy.Rational(value) if isinstance(value, Fraction) else value))

@@ -1,6 +1,6 @@
 """Transition probabilities by counting every string and mask, with no formula in between."""
 
-from math import prod
+from functools import reduce
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
-from gacore.strings import index_bits
 
 
 def enumerate_crossover(crossover: Crossover, labels: Array, numbers: Arithmetic) -> Array:
@@ -34,14 +33,8 @@ def enumerate_mutation(mutation: BitFlip | MaskMutation, labels: Array, numbers:
     if isinstance(mutation, MaskMutation):
         by_string = listed_law(mutation.probabilities, length, numbers)[strings[:, None] ^ strings]
     else:
-        rates, bits = numbers.array(mutation.locus_rates(length)), index_bits(strings, length)
-        flips = [rates[before, np.arange(length)] for before in bits]
-        by_string = np.array(
-            [
-                [prod(np.where(before != after, flip, 1 - flip)) for after in bits]
-                for before, flip in zip(bits, flips, strict=True)
-            ]
-        )
+        rates = zip(*numbers.array(mutation.locus_rates(length)), strict=True)
+        by_string = reduce(np.kron, (np.array([[1 - up, up], [down, 1 - down]]) for up, down in rates))
     chances = numbers.zeros((len(sizes),) * 2)
     np.add.at(chances, (labels[:, None], labels), by_string)
     chances /= sizes.astype(object)[:, None]

@@ -52,6 +52,11 @@ class _Table:
             value = self.formula(length, *states, self.rate)
         except Exception as error:
             error.add_note(f"The formula raised this at {self.where(length, states)}.")
+            if isinstance(error, TypeError) and is_symbolic(self.rate):
+                error.add_note(
+                    f"Its rate is the SymPy symbol {self.rate}, so it may use arithmetic and SymPy's functions, but "
+                    "no comparison, math or SciPy. To check one rate, pass the operator, such as BitFlip(0.5)."
+                )
             raise
         return as_exact(value, "the formula")
 

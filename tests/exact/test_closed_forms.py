@@ -69,7 +69,7 @@ def test_the_gene_pool_equation_at_a_symbolic_length():
     closed = gd.gene_pool_equation(gd.GA(gd.Needle(3, height), crossover=gd.GenePool(), mutation=mu), length)
     x = closed.variable
     assert sympy.simplify(closed.map - mu - (1 - 2 * mu) * x / (1 + (height - 1) * (1 - x) ** length)) == 0
-    assert closed.latex().count("0 &=") == 2
+    assert gd.latex(closed).count("0 &=") == 2
     with pytest.raises(gd.InputError, match="only GenePool"):
         gd.gene_pool_equation(gd.GA(gd.Needle(3, 2)))
 
