@@ -135,7 +135,7 @@ class MarkovChain(Result):
         def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
             entries, limit = self._start(start, arithmetic), arithmetic.zeros(len(matrix))
             if len(passing):
-                stays = arithmetic.matmul(chain.visits(matrix, passing, arithmetic), entries[passing])
+                stays = chain.visits(matrix, passing, entries[passing], arithmetic)
                 entries = entries + arithmetic.matmul(matrix[:, passing], stays)
             for closed in self.closed_classes:
                 within = 1 if len(closed) == 1 else chain.stationary(matrix, closed, arithmetic)[closed]
@@ -284,7 +284,7 @@ class MarkovChain(Result):
 def _waits(matrix: Array, waiting: Array, arithmetic: Arithmetic) -> Array:
     times = arithmetic.zeros(len(matrix))
     if waiting.any():
-        times[waiting] = chain.visits(matrix, np.flatnonzero(waiting), arithmetic).sum(axis=0)
+        times[waiting] = chain.waits(matrix, np.flatnonzero(waiting), arithmetic)
     return times
 
 

@@ -40,6 +40,18 @@ def test_every_arithmetic_gives_the_same_chain():
     )
 
 
+def test_a_chain_of_several_panels_solves_its_equations():
+    chain = chain_of(GA, 14)
+    law, matrix, goal = chain.stationary_distribution(), chain.transition_matrix, gd.Share("00", 0.9)
+    times = chain.hitting_times(goal)
+    assert len(law) > 600
+    assert np.allclose(matrix @ law, law, rtol=1e-11, atol=0)
+    waiting = np.flatnonzero(~chain.satisfies(goal))
+    assert np.allclose(1 + times @ matrix[:, waiting], times[waiting], rtol=1e-13, atol=0)
+    # Kac's formula: the mean time between visits to a set is 1 over its probability.
+    assert law[chain.satisfies(goal)] @ (1 + times @ matrix)[chain.satisfies(goal)] == pytest.approx(1, rel=1e-11)
+
+
 def test_symbols_give_closed_forms():
     up, down, s = sympy.symbols("up down s", positive=True)
     single = chain_of(gd.GA(gd.Needle(1, 2), mutation=gd.BitFlip(up, down)), 1, "exact")
