@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint papers bench docs wheel
+.PHONY: demo test lint papers bench docs figures wheel
 
 demo: .venv/installed
 	$(BIN)/gadyn bifurcate examples/plateau.toml --plot diagram.png
@@ -23,6 +23,9 @@ bench: .venv/installed-bench
 
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build --strict
+
+figures: .venv/installed
+	$(BIN)/python -m tests.docs.pages
 
 # The wheel is built from the source archive, so a file that either leaves out fails the check.
 wheel: .venv/installed-dev

@@ -13,7 +13,9 @@ from gacore import balls
 from gacore.compilation import Function, compiled
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, binary_parts, exact, is_ball, is_symbolic
-from gacore.validation import Bounds
+from gacore.validation import Bounds, require_at_most
+
+MOST_DIGITS = 10_000
 
 
 class Arithmetic:
@@ -88,6 +90,7 @@ class Digits(Arithmetic):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "digits", Bounds(1, integer=True).check("digits", self.digits))
+        require_at_most("digits", self.digits, MOST_DIGITS, 'use arithmetic="exact" for exact answers')
 
     @property
     def context(self) -> Any:

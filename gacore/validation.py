@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gacore.errors import InputError
+from gacore.errors import InputError, LimitError
 from gacore.scalars import Number, is_symbolic
 
 
@@ -80,6 +80,11 @@ REAL = Bounds()
 COUNT = Bounds(1, integer=True)
 NATURAL = Bounds(0, integer=True)
 PROBABILITY = Bounds(0, 1, hint="for 1%, pass 0.01")
+
+
+def require_at_most(name: str, value: int, limit: int, way_out: str) -> None:
+    if value > limit:
+        raise LimitError(f"{name} is {value:,}, but the limit is {limit:,}; {way_out}")
 
 
 def is_sequence(value: object) -> bool:

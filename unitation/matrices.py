@@ -15,13 +15,19 @@ from unitation.formulas import mutation_rows
 
 LONGEST_FLOAT = 1000
 """Past length 1,022 the frequency 2^−ℓ of one string is outside float64's range."""
+LONGEST = 3000
 LONGEST_TENSOR, LONGEST_MATRIX = (400, 60, 25), (LONGEST_FLOAT, 200, 60)
 """In float64, in other numbers, and with a symbolic rate."""
 
 
 def length_refusal(length: int, arithmetic: Arithmetic) -> LimitError | None:
-    if not arithmetic.is_float or length <= LONGEST_FLOAT:
+    if length <= (LONGEST_FLOAT if arithmetic.is_float else LONGEST):
         return None
+    if length > LONGEST:
+        return LimitError(
+            f"length is {length:,}, but the unitation model takes at most {LONGEST_FLOAT} in float64 and {LONGEST} "
+            "with Digits, where a step takes minutes; use a shorter string, or simulate"
+        )
     return LimitError(
         f"length is {length}, but float64 takes at most {LONGEST_FLOAT}, because the frequency 2^-{length} of "
         "one string is near or past the end of its range; pass arithmetic=Digits(30), or use a shorter string"

@@ -9,7 +9,9 @@ from gacore.description import Description, number
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.selection import formulas
-from gacore.validation import COUNT, Bounds
+from gacore.validation import COUNT, Bounds, require_at_most
+
+LARGEST_TOURNAMENT = 10_000
 
 
 class Selection(Description):
@@ -71,6 +73,10 @@ class Tournament(Selection):
 
     size: int = number(COUNT, default=2)
     rule = formulas.TOURNAMENT
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_at_most("Tournament size", self.size, LARGEST_TOURNAMENT, "Truncation selects as hard as you like")
 
     def settings(self) -> tuple[Number, int]:
         return 0, self.size

@@ -9,7 +9,7 @@ import numpy as np
 from gacore.errors import InputError
 from gacore.model import Model
 from gacore.scalars import Array, Number
-from gadyn.dynamics.models import column_name
+from gadyn.dynamics.models import column_name, commonest
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 
@@ -123,7 +123,8 @@ class Diagram(Result):
         for (low, high), (open_low, open_high) in zip(self.bistable_intervals, self.open_ends, strict=True):
             most = max(n for start, end, n in self.stable_counts if low <= start and end <= high)
             notes = [f"up to {most} stable points"] * (most > 2)
-            notes += [f"open {side}, where the range ends" for side in ["below"] * open_low + ["above"] * open_high]
+            if open_low or open_high:
+                notes.append(f"open {' and '.join(['below'] * open_low + ['above'] * open_high)}, where the range ends")
             lines.append(f"Bistable for {self._between(low, high)}" + (f" ({'; '.join(notes)})" if notes else ""))
         lines += [
             f"Symmetry breaks for {self._between(low, high)}: the asymmetric attractors are uncounted, "
@@ -146,6 +147,7 @@ class Diagram(Result):
             "bifurcation": [point.kind for point in self.bifurcations],
             self.parameter: [point.value for point in self.bifurcations],
             column_name(self.model): [point.mean_fitness for point in self.bifurcations],
+            **commonest(self.model, [point.population for point in self.bifurcations]),
         }
 
     def columns(self) -> Columns:

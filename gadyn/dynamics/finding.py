@@ -32,7 +32,8 @@ def find_fixed_point(model: Model, guess: Any) -> FixedPoint:
         if isinstance(chart, LogChart):
             image = floats.advance(state)
             state = np.where(state < 1e-6 * image, image, state)
-        for generations in (0, 3, 30, 300):
+        # A failed attempt costs some hundred generations where Newton's method needs Krylov solves.
+        for generations in (0, 3, 30, 300, 1000) if len(state) <= LARGEST_DENSE_SOLVE else (0, 100, 300, 1000):
             state = floats.trajectory(state, generations)[-1].copy()
             point = newton(floats, chart, state)
             if point is not None:

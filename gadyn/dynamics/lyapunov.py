@@ -8,11 +8,12 @@ import numpy as np
 
 from gacore.errors import SolverError
 from gacore.model import Model
-from gacore.validation import NATURAL, Bounds
+from gacore.validation import NATURAL, Bounds, require_at_most
 from gadyn.dynamics.models import as_state, numerical
 from gadyn.results.base import Result
 from gadyn.results.text import Columns
 
+MOST_GENERATIONS = 10**8
 _BATCHES = 20
 
 
@@ -46,6 +47,7 @@ def lyapunov_exponent(
     floats = numerical(model)
     generations = Bounds(_BATCHES, integer=True).check("generations", generations)
     transient, state = NATURAL.check("transient", transient), as_state(floats, start)
+    require_at_most("generations + transient", generations + transient, MOST_GENERATIONS, "average several runs")
     direction = np.random.default_rng(0).normal(size=len(state))
     growth = np.empty(transient + generations)
     with np.errstate(all="ignore"):

@@ -1,5 +1,6 @@
 """What the public analyses ask of the model that they are handed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from gacore.arithmetic import Digits
@@ -38,6 +39,18 @@ def labels(model: Model) -> list[str]:
     """The name of each entry of a state."""
     names: list[str] = model.labels() if hasattr(model, "labels") else [f"x{i}" for i in range(model.space.size)]
     return names
+
+
+def commonest(model: Model, populations: Sequence[Array]) -> dict[str, list[Any]]:
+    """Columns that say where each population of a GA sits: its commonest class or string, and that one's share."""
+    if model.ga is None:
+        return {}
+    names = labels(model) if populations else []
+    rows = [population.astype(float) for population in populations]
+    return {
+        "commonest": [names[int(row.round(12).argmax())] for row in rows],
+        "its_share": [float(f"{row.max():.4g}") for row in rows],
+    }
 
 
 def column_name(model: Model) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gacore.model import Model, Path
 from gacore.scalars import Array
-from gacore.validation import COUNT, Bounds
+from gacore.validation import COUNT, Bounds, require_at_most
 from gadyn.dynamics.continuation.axis import Axis
 from gadyn.dynamics.diagram import Interval
 from gadyn.dynamics.models import as_state, numerical
@@ -18,6 +18,8 @@ from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+MOST_STEPS = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +70,7 @@ def hysteresis(
     floats = numerical(model)
     axis = Axis.of(floats, parameter, span)
     steps, generations = Bounds(2, integer=True).check("steps", steps), COUNT.check("generations", generations)
+    require_at_most("steps", steps, MOST_STEPS, "bifurcation_diagram gives the jumps exactly")
     values = axis.grid(steps)
     state = next(floats.seeds()) if start is None else as_state(floats, start)
     rng, ends = np.random.default_rng(0), []

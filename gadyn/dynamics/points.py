@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError, LimitError, SolverError
 from gacore.model import Model
 from gacore.scalars import Array, Number
-from gadyn.dynamics.models import column_name, labels, numerical
+from gadyn.dynamics.models import column_name, commonest, labels, numerical
 from gadyn.dynamics.numerics.stability import block_eigenvalues
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
@@ -107,6 +107,7 @@ class FixedPoints(Result, Sequence[FixedPoint]):
     def shown_columns(self) -> Columns:
         return {
             column_name(self.model): [point.mean_fitness for point in self],
+            **commonest(self.model, [point.population for point in self]),
             "stability": [point.stability for point in self],
             "spectral_radius": [point.spectral_radius for point in self],
             "residual": [float(f"{float(point.residual):.1e}") for point in self],
@@ -184,7 +185,7 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
         )
     parts = [point.eigenvalues, *(block_eigenvalues(block, block.matrix()) for block in blocks)]
     if any(len(part) < len(parts[0]) + 1 - 2 * j for j, part in enumerate(parts) if j):
-        raise LimitError("float64 cannot resolve the inner eigenvalues here; point.spectral_radius is unaffected")
+        raise SolverError("float64 cannot resolve the inner eigenvalues here; point.spectral_radius is unaffected")
     counts = [1, *(block.multiplicity for block in blocks)]
     values, types = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     order = np.argsort(-np.abs(values), kind="stable")

@@ -39,6 +39,8 @@ class Region(Result):
     uncounted: bool = False
     """Whether symmetry breaks somewhere, so that there are attractors that the model cannot see."""
     unfinished: tuple[str, ...] = ()
+    slices: int | None = None
+    """Where curves could not be followed, as across kinks: the number of diagrams that were joined up instead."""
 
     @property
     def complete(self) -> bool:
@@ -51,12 +53,18 @@ class Region(Result):
             if not grid[0] <= value <= grid[-1]:
                 raise InputError(f"{name} is {value}, outside this region's range {grid[0]:g} to {grid[-1]:g}")
             index.append(int(np.abs(grid - value).argmin()))
+            if self.discrete == len(index) - 1 and grid[index[-1]] != value:
+                raise InputError(f"{name} is {value}, which is not one of this region's separate values")
         return int(self.counts[tuple(index)])
 
     def headline(self) -> str:
         most = max(int(self.counts.max()), 2 * any((self.windows or {}).values()))
         lines = [f"Over {' and '.join(self.parameters)}: up to {most} stable fixed point{'s' * (most != 1)}"]
         lines += [f"Cusp at {self.parameters[0]} = {a:.8g}, {self.parameters[1]} = {b:.8g}" for a, b in self.cusps]
+        if self.slices:
+            lines.append(
+                f"Joined up from diagrams at {self.slices} values of {self.parameters[1]}; cusps may be missed"
+            )
         if self.uncounted:
             lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them")
         return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])

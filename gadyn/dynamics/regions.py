@@ -46,7 +46,8 @@ def bistability_region(model: Model, first: tuple[Path, Any], second: tuple[Path
     grids = [axis.grid(GRID) for axis in plane.axes]
     if not plane.has_kinks:
         plane.explore()
-    if plane.has_kinks or plane.stalled:
+    is_sliced = plane.has_kinks or plane.stalled
+    if is_sliced:
         curves, kinds, counts = _from_slices(plane, grids)
     else:
         curves, kinds, counts = plane.points(), plane.kinds(), plane.counts(grids)
@@ -62,6 +63,7 @@ def bistability_region(model: Model, first: tuple[Path, Any], second: tuple[Path
         counts,
         uncounted=any(diagram.uncounted_intervals for diagram in plane.diagrams.values()),
         unfinished=tuple(dict.fromkeys(note for diagram in plane.diagrams.values() for note in diagram.unfinished)),
+        slices=_SLICES if is_sliced else None,
     )
 
 

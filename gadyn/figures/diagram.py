@@ -84,6 +84,7 @@ def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) ->
                 y,
                 linestyle=line_style(stable, stable_in_model),
                 color=colour if branch.period == 1 else GREEN,
+                zorder=1.9 if stable else 1.8,  # mirror images and boundary points can project onto one line
                 linewidth=1.7 if branch.period == 1 else 1.2,
                 label=label if branch.period == 1 else f"period 2, {label}",
             )

@@ -14,6 +14,9 @@ from gadyn.dynamics.numerics.linear import least_squares_solver, solver
 ROUNDING = 3e-14
 """A residual this small is rounding error."""
 
+_PATIENCE = 3
+"""Steps that may pass without progress where each costs a Krylov solve. Cheap ones may wander on."""
+
 OUTSIDE_THE_MAP = (InputError, OverflowError, ZeroDivisionError, FloatingPointError)
 """What a model may raise at a trial state that the solver, not the user, chose."""
 
@@ -38,8 +41,9 @@ def newton(
     known fixed point that an iterate is plainly converging to, if any.
     """
     state, previous, farthest = guess, np.inf, 1e8 * chart.size(guess)
+    best, best_at = np.inf, 0
     with np.errstate(all="ignore"):
-        for _ in range(iterations):
+        for attempt in range(iterations):
             try:
                 equations = Equations(model, chart, state)
             except OUTSIDE_THE_MAP:
@@ -49,6 +53,10 @@ def newton(
             residual = float(np.abs(equations.residual).max()) / unit
             # Far enough out, any bounded change looks like rounding.
             if not residual < np.inf or unit > farthest:
+                return None
+            if residual < best:
+                best, best_at = residual, attempt
+            elif equations.jacobian is None and attempt > best_at + _PATIENCE:
                 return None
             solve = least_squares_solver(equations.operator) if singular else solver(equations.operator)
             step = solve(-equations.residual, min(1e-2, max(residual, 1e-6)))
