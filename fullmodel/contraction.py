@@ -82,7 +82,7 @@ def split(scheme: Scheme, operands: Sequence[Array], solve: Solver, arithmetic: 
 def square(scheme: Scheme, parent: Array, law: Array | None, arithmetic: Arithmetic = FLOAT64) -> Array:
     """`contract` of a parent with itself in half the time, where a mask is as likely as its complement."""
     laws = [] if law is None else [law]
-    if len(parent) <= 1 << (LONGEST_NARROW + 1 if scheme is POSITIVE else _LONGEST_UNHALVED):
+    if len(parent) <= 1 << (_LONGEST_UNHALVED - (scheme is POSITIVE)):
         return contract(scheme, [parent, parent, *laws], arithmetic)
     if scheme is POSITIVE:
         return split_square(parent, laws[0], lambda parts: contract(scheme, parts, arithmetic), arithmetic)

@@ -11,7 +11,8 @@ from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array
 from gacore.strings import index_bits
 
-_MOST_PEAKS, _MOST_PAIRS = 64, 120
+_MOST_PEAKS, _MOST_PAIRS = 64, 28
+"""The search itself starts between the points that it finds, so only the best peaks are paired here."""
 
 
 def linkage_equilibrium(ones: Array) -> Array:

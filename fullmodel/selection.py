@@ -15,7 +15,7 @@ class Parents(NamedTuple):
     change: Callable[[Array], Array]
     """The derivative S along a direction."""
     followed_by: Callable[[Array], Array]
-    """A ↦ A S."""
+    """A ↦ A S, which may overwrite A."""
 
 
 def select(selector: Selector, state: Array) -> Parents:
@@ -46,4 +46,9 @@ def _proportional(fitness: Array, state: Array) -> Parents:
         moved /= total
         return moved
 
-    return Parents(selected, change, lambda matrix: (matrix - (matrix @ selected)[:, None]) * (fitness / total))
+    def followed_by(matrix: Array) -> Array:
+        matrix -= (matrix @ selected)[:, None]
+        matrix *= fitness / total
+        return matrix
+
+    return Parents(selected, change, followed_by)
