@@ -13,6 +13,8 @@ from gacore.errors import InputError, SolverError
 from gadyn.cli.commands import app
 from gadyn.cli.output import note
 
+_INTERRUPTED = 130
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The exit status is 2 for bad input and 1 for work that failed, each with one line."""
@@ -27,10 +29,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status, message = 2, str(error)
     except SolverError as error:
         status, message = 1, str(error)
+    except SystemError as error:
+        if not _is_interruption(error):
+            raise
+        return _INTERRUPTED
     except MemoryError:
         status, message = 1, "out of memory; use a shorter string, a smaller population or fewer generations"
     note("error: " + re.sub(r"arithmetic=Digits\((\d+)\)", r"--digits \1", " ".join(message.split())))
     return status
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C comes wrapped in a SystemError if it lands while a kernel hands back an array."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__cause__))
 
 
 def _prepare_process() -> None:

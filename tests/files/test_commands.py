@@ -137,7 +137,7 @@ def test_examples(run, tmp_path):
         ("bifurcate needle.toml --set mutation.rate=2", "[0, 1]"),
         ("bifurcate table.toml --model unitation", "cannot represent"),
         ("fixed-points royal-road.toml", "gadyn simulate"),
-        ("fixed-points plateau.toml --set landscape.length=5000", "--digits 30"),
+        ("fixed-points plateau.toml --set landscape.length=2000", "--digits 30"),
         ("iterate needle.toml -g -1", "--generations"),
         ("iterate needle.toml --start 0101", "10 bits"),
         (f"iterate plateau.toml --start {'01' * 25}", "tells loci apart"),
@@ -163,6 +163,14 @@ def test_a_solver_failure_exits_1_with_one_line(run, monkeypatch):
 
     monkeypatch.setattr(gd, "fixed_points", failing)
     assert run("fixed-points needle.toml", status=1) == ("", "gadyn: error: no point was found\n")
+
+
+def test_ctrl_c_within_a_kernel_exits_130(run, monkeypatch):
+    def interrupted(*_, **__):
+        raise SystemError from KeyboardInterrupt()
+
+    monkeypatch.setattr(gd, "fixed_points", interrupted)
+    assert not run("fixed-points needle.toml", status=130).err
 
 
 def test_a_command_loads_no_library_that_it_does_not_need():
