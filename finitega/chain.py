@@ -133,9 +133,7 @@ def _solve_exactly(block: Array, entries: Array) -> Array:
     return np.array([Fraction(int(x.p), int(x.q)) for x in left.solve(right).entries()], dtype=object)
 
 
-def _eliminate(
-    block: Array, exits: Array, costs: Array, entries: Array, arithmetic: Arithmetic
-) -> tuple[Array, Array]:
+def _eliminate(block: Array, exits: Array, costs: Array, entries: Array, arithmetic: Arithmetic) -> tuple[Array, Array]:
     """`costs` (I − Q)⁻¹ and (I − Q)⁻¹ `entries`, a panel of states at a time. It uses up `block`."""
     panel, times = _PANEL, arithmetic.matmul
     if len(block) <= panel:

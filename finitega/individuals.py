@@ -13,7 +13,7 @@ from finitega.masks import draw_masks
 from finitega.packing import BLOCK, pack, word_count
 from finitega.parents import Wheel, line_up, new_wheel, sample_universally
 from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
-from finitega.scoring import Program, add_functions, assemble, score
+from finitega.scoring import Program, add_functions, assemble, score_all
 from finitega.variation import WHOLE_CHILD, Variation, breed, mutate, new_variation, pool_alleles, sprinkle
 from finitega.watching import (
     DONE,
@@ -149,8 +149,7 @@ def _evolve(
                 _populate(rules.start, stream, variation.masks, strings)
             position[GENERATION], position[STAGE] = 0, _BORN
         if position[STAGE] == _BORN:
-            for start in range(0, len(fitness), BLOCK):
-                score(rules.program, 0, strings, start, min(start + BLOCK, size), watch.indices, fitness[start:])
+            score_all(rules.program, strings, watch.indices, fitness)
             position[STAGE] = _SCORED
             if rules.calls_python:
                 return NEEDS_FITNESS

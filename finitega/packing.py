@@ -27,3 +27,8 @@ def unpack(words: Array, length: int) -> Array:
     """The (..., strings, length) bits of a (..., words, strings) array."""
     octets = np.ascontiguousarray(words.swapaxes(-1, -2), dtype=">u8").view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=length)
+
+
+def flip(words: Array, strings: Array, loci: Array) -> None:
+    """Flip one locus in each of some different strings."""
+    words[loci >> 6, strings] ^= np.uint64(1 << 63) >> (loci & 63).astype(np.uint64)

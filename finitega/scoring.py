@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from finitega.linking import stage
+from finitega.linking import kernel, stage
 from finitega.native import popcount
 from finitega.packing import BLOCK, unpack
 from gacore.arithmetic import FLOAT64
+from gacore.compilation import formula
 from gacore.landscapes.terms import Terms
 from gacore.scalars import Array
 
@@ -125,6 +126,13 @@ def _add_term(kind: int, pieces: Array, values: Array, strings: Array, start: in
             out[i] += values[index[i]]
 
 
+@formula(inline=True)
+def score_all(program: Program, strings: Array, index: Array, fitness: Array) -> None:
+    """Sum number 0 of as many strings as `fitness` has room for."""
+    for start in range(0, len(fitness), BLOCK):
+        score(program, 0, strings, start, min(start + BLOCK, len(fitness)), index, fitness[start:])
+
+
 def add_functions(terms: Terms, strings: Array, fitness: Array) -> None:
     """Finish the fitness that `score` began, with the terms that are Python code."""
     stride, every = max(_BITS_AT_ONCE // terms.length, 1), tuple(range(terms.length))
@@ -133,3 +141,17 @@ def add_functions(terms: Terms, strings: Array, fitness: Array) -> None:
         for loci, evaluate, weight in terms.functions:
             fitness[start : start + stride] += evaluate(bits if loci == every else bits[:, loci]) * float(weight)
     fitness /= terms.denominator
+
+
+class Scorer:
+    """A landscape's fitness on packed strings, for Python to call. It agrees with `Terms.evaluate` to the last bit."""
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms, self._program, self._indices = terms, assemble([terms]), scratch_indices()
+
+    def __call__(self, strings: Array) -> Array:
+        fitness = np.empty(strings.shape[1])
+        kernel(score_all)(self._program, np.ascontiguousarray(strings), self._indices, fitness)
+        if self._terms.functions:
+            add_functions(self._terms, strings, fitness)
+        return fitness

@@ -4,13 +4,14 @@ from functools import cached_property
 from typing import Any
 
 from gacore.description import Description
-from gacore.errors import LimitError
+from gacore.errors import InputError, LimitError
 from gacore.landscapes import structure
 from gacore.landscapes.optimum import highest_fitness
 from gacore.landscapes.terms import Terms
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.strings import as_bits
 
+LONGEST_STRING = 1_000_000
 LONGEST_TABLE, LONGEST_EXACT_TABLE = 28, 20
 
 
@@ -22,6 +23,18 @@ class Landscape(Description):
 
     length: int
     __array_ufunc__ = None  # so that NumPy's scalars leave the arithmetic to this class
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if hasattr(self, "length"):
+            self._set_length(self.length)
+
+    def _set_length(self, length: int) -> None:
+        if length > LONGEST_STRING:
+            raise LimitError(
+                f"{type(self).__name__} has length {length:,}, and the limit is {LONGEST_STRING:,}; make it shorter"
+            )
+        object.__setattr__(self, "length", length)
 
     def __call__(self, string: Any) -> Number:
         """The fitness of a string such as "0110": a float, or an expression if the landscape has symbols."""
@@ -100,6 +113,17 @@ class Landscape(Description):
         from gacore.landscapes.composite import reciprocal
 
         return _combined((reciprocal(divisor), self))
+
+
+def landscape_of(subject: Any) -> Landscape:
+    """A landscape, or that of a GA."""
+    landscape = getattr(subject, "landscape", subject)
+    if not isinstance(landscape, Landscape):
+        raise InputError(
+            f"this takes a landscape or a GA, not a {type(subject).__name__}; for your own code, write "
+            "FitnessFunction(function, length)"
+        )
+    return landscape
 
 
 def _combined(*summands: tuple[Number, Any]) -> Landscape:

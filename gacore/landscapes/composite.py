@@ -37,7 +37,7 @@ class WeightedSum(Landscape):
             raise InputError(
                 f"landscapes of lengths {lengths} cannot be added; use Concatenated to put them side by side"
             )
-        object.__setattr__(self, "length", lengths[0])
+        self._set_length(lengths[0])
 
     def exact_terms(self) -> Terms:
         parts = [(0, each.exact_terms().times(weight)) for each, weight in zip(self.parts, self.weights, strict=True)]
@@ -78,7 +78,7 @@ class Concatenated(Landscape):
         super().__post_init__()
         if not isinstance(self.blocks, Landscape):
             object.__setattr__(self, "blocks", _landscapes("Concatenated blocks", self.blocks))
-        object.__setattr__(self, "length", self.copies * sum(block.length for block in self._one_copy))
+        self._set_length(self.copies * sum(block.length for block in self._one_copy))
 
     @property
     def _one_copy(self) -> tuple[Landscape, ...]:

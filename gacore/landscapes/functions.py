@@ -69,7 +69,7 @@ class FitnessFunction(Landscape):
         plain = isinstance(returned, np.ndarray) and returned.dtype.kind in "biuf"
         if not exactly and (plain or set(map(type, returned)) <= {int, float, np.int64, np.float64}):
             values = np.array(returned, dtype=float)
-            if np.isfinite(values).all():
+            if np.isfinite(values).all() and not self._exceeds_maximum(values.max(initial=-np.inf)):
                 return values
         checked = [self._checked(value, row, exactly) for value, row in zip(returned, bits, strict=True)]
         return np.array(checked, dtype=object if exactly else float)
@@ -77,12 +77,20 @@ class FitnessFunction(Landscape):
     def _checked(self, value: Any, bits: Array, exactly: bool) -> Number:
         value = value.item() if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 else value
         is_real = isinstance(value, Real) or hasattr(value, "_mpf_")
+        if is_real and self._exceeds_maximum(value):
+            raise InputError(
+                f"the fitness function {self.name!r} returned {value!r} for {as_text(bits)}, which is above its "
+                f"maximum of {self.maximum!r}; correct `maximum`, or leave it out"
+            )
         if (is_real and abs(value) < np.inf) or (exactly and is_symbolic(value) and value.free_symbols):
             return exact(value) if exactly else float(value)
         raise InputError(
             f"the fitness function {self.name!r} returned {value!r} for {as_text(bits)}, "
             "but must return a finite number"
         )
+
+    def _exceeds_maximum(self, value: Number) -> bool:
+        return self.maximum is not None and bool(value > self.maximum + 1e-9 * abs(self.maximum))
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": self.kind, **{key: getattr(self, key) for key in ("name", "length", "vectorized", "maximum")}}

@@ -11,6 +11,8 @@ from gacore.scalars import Array
 _LONGEST_TABULATED = 20
 _WORK = 2e7
 """How many entries of partial strings the search may handle, which takes about a second."""
+_OVERHEAD = 100
+"""What a pass over no entries costs, in entries."""
 
 
 def highest_fitness(terms: Terms) -> float | None:
@@ -61,7 +63,7 @@ def _sweep(terms: Terms) -> Array | None:
                 term = every[index]
                 values = (term.coefficient, 0) if isinstance(term, SchemaTerm) else term.values
                 score += np.array(values, dtype=float)[codes.pop(index)]
-        work += len(score) * (len(codes) + 1)
+        work += (len(score) + _OVERHEAD) * (len(codes) + 1)
         if work > _WORK:
             return None
         order = np.lexsort([-score, *codes.values()])

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from gacore.description import Description, number
-from gacore.errors import InputError
+from gacore.description import number
+from gacore.errors import InputError, LimitError
 from gacore.frozen import FrozenMapping
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import read_schema, schema_average
 from gacore.landscapes.terms import SchemaTerm, Terms
 from gacore.scalars import Number, exact
 from gacore.validation import COUNT, NATURAL, REAL, Bounds
+
+_MOST_ROAD_LOCI = 50_000_000
+"""Every schema is written out in full."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,13 @@ class SchemaSum(Landscape):
         for schema in schemas:
             read_schema(schema, max(length, 1))
         object.__setattr__(self, "schemas", FrozenMapping(schemas))
-        object.__setattr__(self, "length", length)
+        self._set_length(length)
 
     def exact_terms(self) -> Terms:
+        return self._read
+
+    @cached_property
+    def _read(self) -> Terms:
         terms, offset = [], 0
         for schema, coefficient in self.schemas.items():
             if defined := read_schema(schema, self.length):
@@ -88,8 +96,14 @@ class RoyalRoad(SchemaSum):
     flipped: int | None = number(COUNT, default=None)
 
     def __post_init__(self) -> None:
-        Description.__post_init__(self)
-        length, kept = self.blocks * self.block_size, self._kept_levels()
+        Landscape.__post_init__(self)
+        self._set_length(length := self.blocks * self.block_size)
+        if self.blocks * length > _MOST_ROAD_LOCI:
+            raise LimitError(
+                f"RoyalRoad has {self.blocks:,} blocks on {length:,} loci, and the limit on their product is "
+                f"{_MOST_ROAD_LOCI:,}; for blocks without a tree, use Concatenated(RoyalRoad(1, 8), copies)"
+            )
+        kept = self._kept_levels()
         if self.coefficients is not None and (len(self.coefficients) != len(kept) or self.steepness != 1):
             raise InputError(
                 f"RoyalRoad coefficients is {self.coefficients}, but must have one entry for each of the orders "
@@ -137,7 +151,7 @@ class Isolate(SchemaSum):
     peak: Number = number(default=31)
 
     def __post_init__(self) -> None:
-        Description.__post_init__(self)
+        Landscape.__post_init__(self)
         if self.length % 4:
             raise InputError(f"Isolate length is {self.length}, but must be a multiple of 4")
         short = {

@@ -1,5 +1,6 @@
 """What a landscape's terms tell without listing its strings."""
 
+import re
 from fractions import Fraction
 from itertools import pairwise
 from math import comb
@@ -14,13 +15,14 @@ from gacore.strings import index_bits, unitations
 LONGEST_LISTED = 12
 """Up to this many loci, listing the strings is cheap even for Python code and exact numbers."""
 MOST_FREE_LOCI = 20
+_SCHEMA, _RUNS = re.compile("[01*]*"), re.compile("0+|1+")
 
 
 def read_schema(schema: object, length: int) -> dict[int, int]:
     """{locus: allele} for the defined positions of a schema such as "1*0*"."""
-    if not isinstance(schema, str) or len(schema) != length or not set(schema) <= set("01*"):
+    if not isinstance(schema, str) or len(schema) != length or not _SCHEMA.fullmatch(schema):
         raise InputError(f'{schema!r} is not a schema of length {length}; write it with 0, 1 and *, as in "1*0*"')
-    return {locus: int(symbol) for locus, symbol in enumerate(schema) if symbol != "*"}
+    return {locus: int(run[0][0]) for run in _RUNS.finditer(schema) for locus in range(*run.span())}
 
 
 def schema_average(terms: Terms, schema: str) -> Number:
@@ -28,8 +30,8 @@ def schema_average(terms: Terms, schema: str) -> Number:
     defined = read_schema(schema, terms.length)
     total = exact(terms.offset)
     for loci, alleles, coefficient in terms.schemas:
-        if all(defined.get(locus, allele) == allele for locus, allele in zip(loci, alleles, strict=True)):
-            total += exact(coefficient) / 2 ** sum(locus not in defined for locus in loci)
+        if tuple(map(defined.get, loci, alleles)) == alleles:
+            total += exact(coefficient) / 2 ** (len(loci) - len(defined.keys() & loci))
     for loci, values in terms.counts:
         ones, free = sum(defined.get(locus, 0) for locus in loci), sum(locus not in defined for locus in loci)
         total += sum(comb(free, k) * exact(values[ones + k]) for k in range(free + 1)) / 2**free

@@ -17,6 +17,8 @@ from gacore.validation import COUNT, NATURAL, is_sequence, unknown
 
 _NK_BITS = 32
 _MOST_NK_VALUES = 1 << 24
+_LONGEST_RANDOM_NK = 10_000
+"""Each locus shuffles all the others."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class FitnessTable(Landscape):
                 f"FitnessTable has {len(self.values)} values, but needs one for each of the 2^ℓ strings; "
                 "for one value for each number of ones, use UnitationTable"
             )
-        object.__setattr__(self, "length", length)
+        self._set_length(length)
         if self.loci is not None:
             names = tuple(self.loci) if is_sequence(self.loci) else ()
             if len(names) != length or not all(isinstance(name, str) for name in names) or len(set(names)) < length:
@@ -89,6 +91,11 @@ class NK(Landscape):
             raise LimitError(
                 f"NK({self.length}, {self.k}) has {self.length} × 2^{self.k + 1} contributions, and the limit is "
                 f"{_MOST_NK_VALUES:,}; use a smaller k"
+            )
+        if self.neighbours == "random" and self.length > _LONGEST_RANDOM_NK:
+            raise LimitError(
+                f"NK with random neighbours has length {self.length:,}, and the limit is {_LONGEST_RANDOM_NK:,}; "
+                "make it shorter, or use adjacent neighbours"
             )
 
     def exact_terms(self) -> Terms:

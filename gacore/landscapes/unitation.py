@@ -28,6 +28,9 @@ class UnitationLandscape(Landscape):
     def exact_terms(self) -> Terms:
         return Terms(self.length, counts=(CountTerm(tuple(range(self.length)), self._values),))
 
+    def _highest_fitness(self) -> float:
+        return max(map(float, self._values))
+
     def _require_within_length(self, name: str) -> None:
         if getattr(self, name) > self.length:
             raise InputError(
@@ -128,7 +131,7 @@ class UnitationTable(UnitationLandscape):
         super().__post_init__()
         if len(self.values) < 2:
             raise InputError(f"UnitationTable has {len(self.values)} values; give one for each of 0 … ℓ ones")
-        object.__setattr__(self, "length", len(self.values) - 1)
+        self._set_length(len(self.values) - 1)
 
     def fitness(self, ones: int) -> Number:
         return self.values[ones]

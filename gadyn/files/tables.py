@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gacore.errors import InputError, LimitError
+from gacore.landscapes.base import LONGEST_STRING
 from gacore.landscapes.tables import FitnessTable
 from gacore.landscapes.unitation import UnitationTable
 from gacore.scalars import Number
@@ -14,7 +15,7 @@ from gadyn.files.keys import Keys, find_keys, is_genotype_heading, is_ones_headi
 from gadyn.files.measurements import Measurements
 from gadyn.files.sheets import Sheet, read_sheet, words
 
-MOST_LOCI, MOST_ONES = 24, 1_000_000
+MOST_LOCI = 24
 
 _WHOLE = re.compile(r"(\d{1,18})([.,]0{1,2})?")
 
@@ -137,14 +138,14 @@ def _unitation_table(sheet: Sheet, measurements: Measurements, ones: str | None,
     counts = []
     for row, cell in enumerate(sheet.columns[key]):
         whole = _WHOLE.fullmatch(cell)
-        if whole is None or int(whole[1]) > (length or MOST_ONES):
-            limit = f"{length or MOST_ONES:,}"
+        if whole is None or int(whole[1]) > (length or LONGEST_STRING):
+            limit = f"{length or LONGEST_STRING:,}"
             raise sheet.error(f"the number of ones is {cell!r}, but must be a whole number from 0 to {limit}", row)
         counts.append(int(whole[1]))
     if length is None and measurements.missing is not None:
         raise sheet.error("with rows missing, the number of loci cannot be told from the table; set `length`")
-    if (length or 0) > MOST_ONES:
-        raise LimitError(f"length is {length:,}, but a unitation table may have at most {MOST_ONES:,} loci")
+    if (length or 0) > LONGEST_STRING:
+        raise LimitError(f"length is {length:,}, but a unitation table may have at most {LONGEST_STRING:,} loci")
     values = measurements.only_column(sheet, [key]) if values is None else values
     size = (length or max(counts)) + 1
     return UnitationTable(tuple(measurements.table(sheet, values, counts, size, "the class with {} ones".format)))

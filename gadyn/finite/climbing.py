@@ -11,7 +11,7 @@ import numpy as np
 from finitega.packing import unpack
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
-from gacore.landscapes.base import Landscape
+from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
 from gacore.strings import as_bits, as_text
 from gacore.validation import COUNT, REAL, Bounds, unknown
@@ -103,11 +103,7 @@ def hill_climb(
     turn, round and round, and takes each gain at once. Both start again from a random string when no flip gains.
     "random-mutation" flips a random locus, and keeps the change unless it loses (Forrest & Mitchell 1993).
     """
-    landscape = landscape.landscape if isinstance(landscape, GA) else landscape
-    if not isinstance(landscape, Landscape):
-        raise InputError(
-            f"{landscape!r} is not a landscape; for your own code, write FitnessFunction(function, length)"
-        )
+    landscape = landscape_of(landscape)
     if method not in _METHODS:
         raise unknown("hill climber", method, _METHODS)
     budget, runs = Bounds(1, 1e15, integer=True).check("evaluations", evaluations), COUNT.check("runs", runs)

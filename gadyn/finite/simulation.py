@@ -122,7 +122,9 @@ def simulate(
 
 def require_ga(ga: object) -> None:
     if not isinstance(ga, GA):
-        raise InputError(f"{ga!r} is not a GA; write GA(landscape, mutation=...), or pass a model's .ga")
+        raise InputError(
+            f"this takes a GA, not a {type(ga).__name__}; write GA(landscape, mutation=...), or pass a model's .ga"
+        )
 
 
 def read_seed(seed: int | None) -> int:

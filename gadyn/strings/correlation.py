@@ -2,27 +2,30 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import inf, lcm, log, sqrt
+from math import comb, inf, lcm, log, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from finitega.packing import pack
 from fullmodel.laws import require_masks
 from gacore.crossover import Crossover
-from gacore.errors import InputError
-from gacore.landscapes.base import Landscape
+from gacore.errors import InputError, LimitError
+from gacore.ga import GA
+from gacore.landscapes.base import Landscape, landscape_of
 from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array, Number
 from gacore.validation import COUNT, NATURAL, Bounds
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 from gadyn.strings import moves
-from gadyn.strings.tables import require_landscape, walsh_coefficients
+from gadyn.strings.tables import walsh_coefficients
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_EXACT = 20
+_LONGEST_EXACT, _LONGEST_EXACT_UNITATION = 20, 5000
+_MOST_LAGS, _MOST_STEPS = 10_000, 100_000_000
 _WALKS, _BITS_AT_ONCE = 20_000, 1 << 22
 _FEWEST_TELLING_WALKS = 20
 
@@ -63,15 +66,18 @@ class CorrelationLength(Result):
 
 
 def correlation_length(
-    landscape: Landscape, operator: Any = None, *, lags: int = 20, walks: int | None = None, seed: int = 0
+    landscape: Landscape | GA, operator: Any = None, *, lags: int = 20, walks: int | None = None, seed: int = 0
 ) -> CorrelationLength:
     """The correlation length of fitness along walks from random strings.
 
     A step flips one random bit, or applies `operator`: a mutation (or its rate), or a crossover with a random mate.
-    The result is exact up to length 20, and at any length for a unitation landscape under an operator that treats
+    The result is exact up to length 20, and up to 5,000 for a unitation landscape under an operator that treats
     all loci alike. Otherwise, or if `walks` is given, it is estimated from that many walks, by default 20,000.
     """
-    length, lags = require_landscape(landscape).length, COUNT.check("lags", lags)
+    landscape = landscape_of(landscape)
+    length, lags = landscape.length, COUNT.check("lags", lags)
+    if lags > _MOST_LAGS:
+        raise LimitError(f"lags is {lags:,}, and the limit is {_MOST_LAGS:,}; the length needs only one")
     if operator is not None:
         operator = operator if isinstance(operator, Mutation | Crossover) else BitFlip(operator)
         operator.check_length(length)
@@ -80,6 +86,10 @@ def correlation_length(
     spectrum = _spectrum(landscape, operator) if walks is None else None
     if spectrum is None:
         walks = Bounds(100, integer=True).check("walks", _WALKS if walks is None else walks)
+        if walks * (lags + 1) > _MOST_STEPS:
+            raise LimitError(
+                f"{walks:,} walks of {lags:,} steps are over the limit of {_MOST_STEPS:,} steps; pass fewer"
+            )
         seed = NATURAL.check("seed", seed)
         rho, errors = _estimates(_fitness_along_walks(landscape, operator, lags, walks, seed))
     else:
@@ -93,10 +103,12 @@ def correlation_length(
 
 def _spectrum(landscape: Landscape, operator: moves.Operator) -> tuple[Array, Array] | None:
     """The shares of the variance in fitness that have each persistence, where they can be had exactly."""
+    if landscape.length > _LONGEST_EXACT_UNITATION:
+        return None
     by_order, values = moves.persistence_by_order(operator, landscape.length), landscape.unitation_values()
     if by_order is not None and values is not None and not landscape.terms().is_symbolic:
         variances, persistence = _variance_by_order(values), by_order
-    elif landscape.length <= LONGEST_EXACT:
+    elif landscape.length <= _LONGEST_EXACT:
         variances = walsh_coefficients(landscape).coefficients ** 2
         persistence = moves.persistence(operator, landscape.length)
     else:
@@ -111,23 +123,23 @@ def _variance_by_order(values: tuple[Number, ...]) -> Array:
     rational = [value if isinstance(value, Fraction) else Fraction(float(value)) for value in values]
     length, common = len(values) - 1, lcm(*(value.denominator for value in rational))
     differences = np.array([int(value * common) for value in rational], dtype=object)
-    binomials = [np.array([1], dtype=object)]
-    for _ in range(length):
-        binomials.append(np.append(binomials[-1], 0) + np.append(0, binomials[-1]))
+    binomials = everywhere = np.array([comb(length, k) for k in range(length + 1)], dtype=object)
     variances = np.empty(length + 1, dtype=object)
-    for order in range(length + 1):  # differences over `order` loci, summed over the others
-        variances[order] = binomials[length][order] * (differences @ binomials[length - order]) ** 2
-        differences = np.diff(differences)
+    for order, rest in enumerate(range(length, -1, -1)):  # differences over `order` loci, summed over the rest
+        variances[order] = everywhere[order] * (differences @ binomials) ** 2
+        differences, binomials = np.diff(differences), binomials[:-1] * np.arange(rest, 0, -1).astype(object) // rest
     return variances
 
 
 def _fitness_along_walks(landscape: Landscape, operator: moves.Operator, lags: int, walks: int, seed: int) -> Array:
-    rng, terms, fitness = np.random.default_rng(seed), landscape.terms(), np.empty((lags + 1, walks))
+    from finitega.scoring import Scorer
+
+    rng, fitness_of, fitness = np.random.default_rng(seed), Scorer(landscape.terms()), np.empty((lags + 1, walks))
     batch = max(1, _BITS_AT_ONCE // landscape.length)
     for first in range(0, walks, batch):
         strings = moves.random_strings(rng, min(batch, walks - first), landscape.length)
         for row in fitness:
-            row[first : first + batch] = terms.evaluate(strings)
+            row[first : first + batch] = fitness_of(pack(strings))
             strings = moves.moved(strings, operator, rng)
     return fitness
 

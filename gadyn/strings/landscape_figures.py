@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch, Rectangle
 
+from gacore.arithmetic import FLOAT64
 from gacore.errors import InputError, LimitError
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.functions import ConflictingPeaks
@@ -45,8 +46,8 @@ def _by_ones(landscape: Landscape, ax: Axes | None) -> Axes:
     """Fitness by number of ones, with its range where that does not settle it."""
     length, terms = landscape.length, landscape.terms()
     ones, marker = np.arange(length + 1), "o" if length <= 60 else ""
-    if landscape.unitation_values() is not None:
-        fitness = terms.evaluate(np.tri(length + 1, length, -1, dtype=np.uint8))
+    if (values := landscape.unitation_values()) is not None:
+        fitness = FLOAT64.array(values)
         ax = counting_axes(ax, "number of ones", "fitness")
         ax.plot(ones, fitness, marker=marker, markersize=3.5, linewidth=1.2)
         return ax

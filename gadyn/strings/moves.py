@@ -20,7 +20,7 @@ Operator = Mutation | Crossover | None
 
 
 def random_strings(rng: np.random.Generator, count: int, length: int) -> Array:
-    return rng.integers(2, size=(count, length), dtype=np.uint8)
+    return np.unpackbits(rng.integers(256, size=(count, (length + 7) // 8), dtype=np.uint8), axis=1, count=length)
 
 
 def moved(strings: Array, operator: Operator, rng: np.random.Generator) -> Array:
@@ -49,7 +49,10 @@ def _crossover_masks(crossover: Crossover, count: int, length: int, rng: np.rand
         cuts = rng.random((count, length - 1)) < FLOAT64.array(crossover.fractions)
     else:
         assert isinstance(crossover, CutCrossover)
-        cuts = rng.permuted(np.tile(np.arange(length - 1) < crossover.points, (count, 1)), axis=1)
+        cuts, rows = np.zeros((count, length - 1), dtype=bool), np.arange(count)
+        for gaps in range(length - crossover.points, length):  # Floyd's way to choose without replacement
+            drawn = rng.integers(gaps, size=count)
+            cuts[rows, np.where(cuts[rows, drawn], gaps - 1, drawn)] = True
     masks: Array = np.logical_xor.accumulate(np.pad(cuts, [(0, 0), (1, 0)]), axis=1)
     return masks
 

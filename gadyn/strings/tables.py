@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fullmodel.transforms import walsh_sums
 from gacore.arithmetic import EXACT, FLOAT64
-from gacore.errors import InputError, LimitError
-from gacore.landscapes.base import Landscape
+from gacore.errors import LimitError
+from gacore.ga import GA
+from gacore.landscapes.base import Landscape, landscape_of
 from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array, Number
 from gacore.strings import as_bits, as_text, index_bits, unitations
@@ -23,20 +24,13 @@ LONGEST_LISTED = 24
 _SHOWN = 12
 
 
-def require_landscape(landscape: Any) -> Landscape:
-    if not isinstance(landscape, Landscape):
-        raise InputError(f"this takes a landscape, such as RoyalRoad() or ga.landscape, not {landscape!r}")
-    return landscape
-
-
-def _table(landscape: Any, what: str, exact: bool = False) -> Array:
-    if require_landscape(landscape).length > LONGEST_LISTED:
+def _table(landscape: Landscape, what: str, exact: bool = False) -> Array:
+    if landscape.length > LONGEST_LISTED:
         raise LimitError(
             f"{what} need all 2^{landscape.length} strings, and the limit is length {LONGEST_LISTED}; "
             "correlation_length and adaptive_walks take any length"
         )
-    table: Array = landscape.table(exact)
-    return table
+    return landscape.table(exact)
 
 
 def _texts(indices: Array, length: int) -> list[str]:
@@ -76,7 +70,7 @@ class WalshCoefficients(Result):
     def shown_columns(self) -> Columns:
         if self.landscape.terms().is_symbolic:
             return self.columns()
-        return self._rows(np.argsort(-np.abs(self.coefficients), kind="stable")[:_SHOWN])
+        return self._rows(np.argsort(-np.abs(self.coefficients.astype(float)), kind="stable")[:_SHOWN])
 
     def _rows(self, masks: Array) -> Columns:
         names = self.landscape.locus_names
@@ -94,8 +88,9 @@ class WalshCoefficients(Result):
         return plot_walsh_spectrum(self, ax)
 
 
-def walsh_coefficients(landscape: Landscape, exact: bool = False) -> WalshCoefficients:
+def walsh_coefficients(landscape: Landscape | GA, exact: bool = False) -> WalshCoefficients:
     """The landscape in the Walsh basis, in O(ℓ 2^ℓ). With `exact`, the coefficients are fractions or symbols."""
+    landscape = landscape_of(landscape)
     table = _table(landscape, "Walsh coefficients", exact)
     return WalshCoefficients(landscape, walsh_sums(table, EXACT if exact else FLOAT64) / len(table))
 
@@ -117,7 +112,11 @@ class LocalOptima(Result):
         return _texts(self.indices, self.landscape.length)
 
     def headline(self) -> str:
-        return f"Local optima of {type(self.landscape).__name__}: {len(self):,}, with {self.strict.sum():,} strict"
+        counts = f"{len(self):,}, with {self.strict.sum():,} strict"
+        return f"Local optima of {type(self.landscape).__name__}: {counts}" + ", the best shown" * (len(self) > _SHOWN)
+
+    def shown_columns(self) -> Columns:
+        return LocalOptima(self.landscape, *(a[:_SHOWN] for a in (self.indices, self.fitness, self.strict))).columns()
 
     def columns(self) -> Columns:
         return {"string": self.strings, "fitness": self.fitness, "strict": self.strict}
@@ -129,8 +128,9 @@ class LocalOptima(Result):
         return plot_local_optima(self, ax)
 
 
-def local_optima(landscape: Landscape, strict: bool = False) -> LocalOptima:
+def local_optima(landscape: Landscape | GA, strict: bool = False) -> LocalOptima:
     """Every string at which a hill climber stops, or with `strict` only those that are not on a plateau."""
+    landscape = landscape_of(landscape)
     table = _table(landscape, "local optima")
     is_optimum, is_strict = local_optimum_flags(table)
     found = np.flatnonzero(is_strict if strict else is_optimum)

@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gacore.landscapes.base import Landscape
-from gacore.landscapes.terms import Terms
+from finitega.packing import flip, pack
+from gacore.errors import LimitError
+from gacore.ga import GA
+from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
 from gacore.validation import NATURAL, Bounds, unknown
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 from gadyn.strings.moves import random_strings
-from gadyn.strings.tables import require_landscape
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 RULES = ("random", "steepest")
+_MOST_LOCI = 500_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,35 +61,46 @@ class AdaptiveWalks(Result):
         return plot_walk_lengths(self, ax)
 
 
-def adaptive_walks(landscape: Landscape, walks: int = 1000, rule: str = "random", seed: int = 0) -> AdaptiveWalks:
+def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: str = "random", seed: int = 0) -> AdaptiveWalks:
     """Walks that flip one bit at a time while that makes the string strictly fitter, so they stop on a plateau.
 
     A step goes to a random one of the fitter neighbours or, with `rule="steepest"`, of the fittest.
     """
-    terms, seed = require_landscape(landscape).terms(), NATURAL.check("seed", seed)
+    landscape, seed = landscape_of(landscape), NATURAL.check("seed", seed)
     if rule not in RULES:
         raise unknown("rule", rule, RULES)
+    walks = Bounds(2, integer=True).check("walks", walks)
+    if walks * (landscape.length + 64) > _MOST_LOCI:
+        raise LimitError(
+            f"{walks:,} walks at length {landscape.length:,} need too much memory; "
+            f"{_MOST_LOCI // (landscape.length + 64):,} would do"
+        )
     rng = np.random.default_rng(seed)
-    strings = random_strings(rng, Bounds(2, integer=True).check("walks", walks), landscape.length)
-    return AdaptiveWalks(landscape, rule, seed, *_climb(terms, strings, rule == "steepest", rng))
+    strings = pack(random_strings(rng, walks, landscape.length))
+    return AdaptiveWalks(landscape, rule, seed, *_climb(landscape, strings, rule == "steepest", rng))
 
 
-def _climb(terms: Terms, strings: Array, steepest: bool, rng: np.random.Generator) -> tuple[Array, Array]:
-    """All walks at once. Each tries its loci in a random order, so the first improvement is a uniform choice."""
-    count, length = strings.shape
-    order = rng.permuted(np.tile(np.arange(length), (count, 1)), axis=1)
+def _climb(landscape: Landscape, strings: Array, steepest: bool, rng: np.random.Generator) -> tuple[Array, Array]:
+    """All walks at once. Each shuffles its loci as it tries them, so the first improvement is a uniform choice."""
+    from finitega.scoring import Scorer
+
+    fitness_of, length, count = Scorer(landscape.terms()), landscape.length, strings.shape[1]
+    order = np.tile(np.arange(length, dtype=np.int32), (count, 1))
     steps, tried, chosen = np.zeros(count, dtype=int), np.zeros(count, dtype=int), np.full(count, -1)
-    best, active = terms.evaluate(strings), np.arange(count)
+    best, active = fitness_of(strings), np.arange(count)
     while len(active):
-        loci, neighbours = order[active, tried[active]], strings[active]
-        neighbours[np.arange(len(active)), loci] ^= 1
-        fitness = terms.evaluate(neighbours)
+        done = tried[active]
+        places = rng.integers(done, length)
+        loci = order[active, places]
+        order[active, places], order[active, done], tried[active] = order[active, done], loci, done + 1
+        neighbours = strings.take(active, axis=1)
+        flip(neighbours, np.arange(len(active)), loci)
+        fitness = fitness_of(neighbours)
         better = fitness > best[active]
         best[active[better]], chosen[active[better]] = fitness[better], loci[better]
-        tried[active] += 1
         moving = np.flatnonzero((chosen >= 0) & ((tried == length) | (not steepest)))
-        strings[moving, chosen[moving]] ^= 1
+        flip(strings, moving, chosen[moving])
         steps[moving] += 1
-        order[moving], tried[moving], chosen[moving] = rng.permuted(order[moving], axis=1), 0, -1
+        tried[moving], chosen[moving] = 0, -1
         active = np.flatnonzero(tried < length)
     return steps, best

@@ -240,3 +240,11 @@ def test_a_function_must_return_a_number(value, exact):
 def test_bad_input_is_named(make, message):
     with pytest.raises(gd.InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_function_above_its_maximum_is_an_error(vectorized):
+    landscape = gd.FitnessFunction(lambda bits: bits.sum(axis=-1), 4, vectorized, maximum=3)
+    assert landscape("0111") == 3
+    with pytest.raises(gd.InputError, match="for 1111, which is above its maximum"):
+        landscape("1111")

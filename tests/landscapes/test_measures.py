@@ -84,6 +84,13 @@ def test_adaptive_walks_have_the_expected_length(landscape, rule):
     assert set(walks.final_fitness) == set(gd.local_optima(landscape).fitness)
 
 
+def test_adaptive_walks_reach_across_words_and_call_python():
+    weights = np.arange(1, 131) * (-1) ** np.arange(130)
+    walks = gd.adaptive_walks(gd.GA(gd.FitnessFunction(lambda bits: bits @ weights, 130, vectorized=True)), 200)
+    assert set(walks.final_fitness) == {weights[weights > 0].sum()}
+    assert abs(walks.mean_length - 65) < 4 * walks.standard_error
+
+
 def test_walsh_coefficients_rebuild_the_landscape():
     walsh, signs = gd.walsh_coefficients(RUGGED, exact=True), (-1) ** (BITS @ BITS.T)
     assert list(signs @ walsh.coefficients) == list(RUGGED.table(exact=True))
