@@ -10,7 +10,7 @@ import numpy as np
 
 from finitega.census import weigh
 from finitega.experiment import Experiment, Records
-from finitega.linking import kernel
+from finitega.linking import kernel, stage
 from finitega.packing import pack
 from finitega.randomness import STREAM_SIZE, multinomial, seed_key, seed_stream
 from finitega.states import start_in_states, state_bits
@@ -28,7 +28,7 @@ class _Chain(NamedTuple):
     entrants: int
     levels: Array
     level_of: Array
-    rows: Array
+    heredity: Array
     strings: Array
     """One string for each state."""
     founders: Array
@@ -46,11 +46,11 @@ class Counts:
     def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
         assert experiment.model is not None
         self._model = model = experiment.model
-        states, selector, rows = model.space.size, model.selector, experiment.mutation_rows
+        states, selector, heredity = model.space.size, model.selector, experiment.heredity
         self._chain = _Chain(
             *selector.rule,
             selector.level_of.astype(np.int64),
-            np.zeros((0, 0)) if rows is None else rows,
+            np.zeros((0, 1, 0)) if heredity is None else np.ascontiguousarray(heredity),
             pack(state_bits(model)),
             *start_in_states(experiment.start, model),
             seed_key(experiment.seed),
@@ -60,7 +60,8 @@ class Counts:
             np.zeros((5, states)),
         )
         self.position = np.zeros(4, dtype=np.int64)
-        stride = int(_WORK_BETWEEN_PAUSES / (states * (states + 200 + self._chain.entrants))) + 1
+        work = states * (states * self._chain.heredity.shape[1] + 200 + self._chain.entrants)
+        stride = int(_WORK_BETWEEN_PAUSES / work) + 1
         self._arguments = self._chain, new_watch(experiment), records, self.position, first, stride
 
     def advance(self) -> bool:
@@ -101,15 +102,28 @@ def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, firs
                 return DONE
             continue
 
-        if not (len(chain.rows) and weigh(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors)):
+        if not len(chain.heredity):
             return NEEDS_STEP
-        for j in range(len(law)):
-            law[j] = 0
+        if not weigh(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors):
+            return NEEDS_STEP
+        weights = work[4]
         for i in range(len(copies)):
-            if copies[i]:
-                weight, row = copies[i] * factors[chain.level_of[i]], chain.rows[i]
-                for j in range(len(law)):
-                    law[j] += weight * row[j]
+            weights[i] = copies[i] * factors[chain.level_of[i]] if copies[i] else 0.0
+        _inherit(chain.heredity, weights, law)
         if math.isnan(law[0]):
             return NEEDS_STEP  # the model says what is wrong
     return PAUSED
+
+
+@stage
+def _inherit(heredity: Array, weights: Array, law: Array) -> None:
+    """A child's law, up to a factor, when parents are drawn by `weights`."""
+    mated = heredity.shape[1] > 1
+    for z in range(len(law)):
+        law[z] = 0
+    for x in range(len(weights)):
+        for y in range(x + 1 if mated else 1):
+            weight, row = weights[x] * (weights[y] * (1 + (y < x)) if mated else 1.0), heredity[x, y]
+            if weight != 0:
+                for z in range(len(law)):
+                    law[z] += weight * row[z]

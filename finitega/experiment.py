@@ -59,8 +59,11 @@ class Experiment:
     """How many of the first probes have their measure recorded."""
     model: Engine | None = None
     """Where given, each generation is a multinomial draw from this model's step."""
-    mutation_rows: Array | None = None
-    """Where the model's step is selection and then this matrix, the kernel takes the step itself."""
+    heredity: Array | None = None
+    """[x, y] is the law of a child of the states x and y. Given it, the kernel takes the model's step itself.
+
+    It is symmetric in the parents, or has only y = 0 if a child has one parent.
+    """
 
     @property
     def recorded(self) -> int:

@@ -22,8 +22,8 @@ def enumerate_crossover(crossover: Crossover, labels: Array, numbers: Arithmetic
     for mask, chance in enumerate(law):
         counts = np.zeros(chances.shape, dtype=int)
         np.add.at(counts, (labels[:, None], labels, labels[(strings[:, None] & mask) | (strings & ~mask)]), 1)
-        chances[counts > 0] += counts[counts > 0].astype(object) * chance
-    chances /= np.outer(sizes, sizes).astype(object)[:, :, None]
+        chances[counts > 0] += counts[counts > 0].astype(chances.dtype) * chance
+    chances /= np.outer(sizes, sizes).astype(chances.dtype)[:, :, None]
     return chances
 
 
@@ -37,5 +37,5 @@ def enumerate_mutation(mutation: BitFlip | MaskMutation, labels: Array, numbers:
         by_string = reduce(np.kron, (np.array([[1 - up, up], [down, 1 - down]]) for up, down in rates))
     chances = numbers.zeros((len(sizes),) * 2)
     np.add.at(chances, (labels[:, None], labels), by_string)
-    chances /= sizes.astype(object)[:, None]
+    chances /= sizes.astype(chances.dtype)[:, None]
     return chances

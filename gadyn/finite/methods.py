@@ -3,6 +3,8 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 
+import numpy as np
+
 from finitega.experiment import Experiment, Records
 from finitega.packing import word_count
 from fullmodel import FullModel
@@ -10,8 +12,11 @@ from gacore.arithmetic import FLOAT64
 from gacore.crossover import GenePool
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
+from gacore.mutation import BitFlip, MaskMutation
+from gacore.scalars import Array
 from gacore.selection.formulas import CUSTOM
 from gacore.validation import unknown
+from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
 from gadyn.finite.execution import batches, perform, worker_count
 from unitation import UnitationModel
 from unitation.variation import ClassMutation
@@ -41,10 +46,27 @@ def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
     ga = experiment.ga
     if method == "classes":
         rows = ClassMutation(ga.mutation, ga.length, FLOAT64).rows
-        return replace(experiment, model=UnitationModel(replace(ga, crossover=None)), mutation_rows=rows), method
+        return replace(experiment, model=UnitationModel(replace(ga, crossover=None)), heredity=rows[:, None]), method
     if method == "strings":
-        return replace(experiment, model=FullModel(ga)), method
+        return replace(experiment, model=FullModel(ga), heredity=_heredity(ga)), method
     return experiment, method
+
+
+def _has_heredity(ga: GA) -> bool:
+    """Whether a table of every mating's children is quicker than a call of the full model."""
+    return ga.length <= 5 and not isinstance(ga.crossover, GenePool) if crosses(ga) else ga.length <= 8
+
+
+def _heredity(ga: GA) -> Array | None:
+    if not _has_heredity(ga):
+        return None
+    assert isinstance(ga.mutation, BitFlip | MaskMutation)
+    strings = np.arange(1 << ga.length)
+    mutated = enumerate_mutation(ga.mutation, strings, FLOAT64)
+    if ga.crossover is None or not crosses(ga):
+        return mutated[:, None]
+    mated: Array = enumerate_crossover(ga.crossover, strings, FLOAT64) @ mutated
+    return mated
 
 
 def refusal(experiment: Experiment, method: str) -> InputError | None:
@@ -86,6 +108,8 @@ def _seconds(experiment: Experiment, method: str) -> float:
     ga = experiment.ga
     if method == "classes":
         return 6e-7 + 6e-8 * ga.length
+    if method == "strings" and _has_heredity(ga):
+        return 6e-7 + 6e-8 * 2.0**ga.length + 2e-10 * (8.0 if crosses(ga) else 4.0) ** ga.length
     if method == "strings":
         length = min(ga.length, 64)
         return 6e-5 + 1e-7 * 2.0**length + 2e-9 * crosses(ga) * 3.0**length
@@ -110,7 +134,8 @@ def carry_out(
         )
     from finitega.running import run_batch
 
-    count = worker_count(executor, workers, method == "strings" or calls_python(experiment.ga))
+    steps_in_python = experiment.model is not None and experiment.heredity is None
+    count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
     if method == "individuals" and executor is None:
         count = min(count, MOST_POPULATION_BYTES // _population_bytes(experiment))
     parts = batches(runs, _seconds(experiment, method) * (experiment.generations + 1) * runs, count, executor)
