@@ -10,6 +10,7 @@ from gacore.landscapes.optimum import highest_fitness
 from gacore.landscapes.terms import Terms
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.strings import as_bits
+from gacore.validation import require_at_most
 
 LONGEST_STRING = 1_000_000
 LONGEST_TABLE, LONGEST_EXACT_TABLE = 28, 20
@@ -30,10 +31,7 @@ class Landscape(Description):
             self._set_length(self.length)
 
     def _set_length(self, length: int) -> None:
-        if length > LONGEST_STRING:
-            raise LimitError(
-                f"{type(self).__name__} has length {length:,}, and the limit is {LONGEST_STRING:,}; make it shorter"
-            )
+        require_at_most(f"the length of {type(self).__name__}", length, LONGEST_STRING, "make it shorter")
         object.__setattr__(self, "length", length)
 
     def __call__(self, string: Any) -> Number:

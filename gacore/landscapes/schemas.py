@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from gacore.description import number
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import read_schema, schema_average
 from gacore.landscapes.terms import SchemaTerm, Terms
 from gacore.scalars import Number, exact
-from gacore.validation import COUNT, NATURAL, REAL, Bounds
+from gacore.validation import COUNT, NATURAL, REAL, Bounds, require_at_most
 
 _MOST_ROAD_LOCI = 50_000_000
 """Every schema is written out in full."""
@@ -98,11 +98,8 @@ class RoyalRoad(SchemaSum):
     def __post_init__(self) -> None:
         Landscape.__post_init__(self)
         self._set_length(length := self.blocks * self.block_size)
-        if self.blocks * length > _MOST_ROAD_LOCI:
-            raise LimitError(
-                f"RoyalRoad has {self.blocks:,} blocks on {length:,} loci, and the limit on their product is "
-                f"{_MOST_ROAD_LOCI:,}; for blocks without a tree, use Concatenated(RoyalRoad(1, 8), copies)"
-            )
+        way_out = "for blocks without a tree, use Concatenated(RoyalRoad(1, 8), copies)"
+        require_at_most("RoyalRoad blocks × length", self.blocks * length, _MOST_ROAD_LOCI, way_out)
         kept = self._kept_levels()
         if self.coefficients is not None and (len(self.coefficients) != len(kept) or self.steepness != 1):
             raise InputError(

@@ -13,7 +13,7 @@ from gacore.landscapes.base import Landscape
 from gacore.landscapes.terms import TableTerm, Terms
 from gacore.scalars import Number
 from gacore.strings import as_bits
-from gacore.validation import COUNT, NATURAL, is_sequence, unknown
+from gacore.validation import COUNT, NATURAL, is_sequence, require_at_most, unknown
 
 _NK_BITS = 32
 _MOST_NK_VALUES = 1 << 24
@@ -92,11 +92,8 @@ class NK(Landscape):
                 f"NK({self.length}, {self.k}) has {self.length} × 2^{self.k + 1} contributions, and the limit is "
                 f"{_MOST_NK_VALUES:,}; use a smaller k"
             )
-        if self.neighbours == "random" and self.length > _LONGEST_RANDOM_NK:
-            raise LimitError(
-                f"NK with random neighbours has length {self.length:,}, and the limit is {_LONGEST_RANDOM_NK:,}; "
-                "make it shorter, or use adjacent neighbours"
-            )
+        if self.neighbours == "random":
+            require_at_most("NK length", self.length, _LONGEST_RANDOM_NK, "use adjacent neighbours")
 
     def exact_terms(self) -> Terms:
         return self._drawn

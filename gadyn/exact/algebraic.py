@@ -19,7 +19,7 @@ from gacore.selection.rules import LinearRanking, Proportional, Tournament
 from gadyn.exact.certificates import certify
 from gadyn.exact.closed_forms import as_engine, population_symbols
 from gadyn.results.base import Result, along
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 
 _MOST_SOLUTIONS = 64
 _STABILITY = {True: "stable", False: "unstable", None: "undecided"}
@@ -63,7 +63,7 @@ class ExactFixedPoints(Result, Sequence[ExactFixedPoint]):
         return len(self.points)
 
     def headline(self) -> str:
-        return f"The model has exactly {len(self)} fixed point{'s' * (len(self) != 1)} in the simplex."
+        return f"The model has exactly {counted(len(self), 'fixed point')} in the simplex."
 
     def columns(self) -> Columns:
         labels = enumerate(self.model.labels())

@@ -13,7 +13,7 @@ from gacore.arithmetic import EXACT
 from gacore.budget import Request
 from gacore.crossover import Crossover
 from gacore.engine import Engine
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.ga import GA
 from gacore.landscapes.unitation import UnitationTable
@@ -22,7 +22,7 @@ from gacore.scalars import Array
 from gacore.selection.rules import Selection
 from gacore.strings import unitations
 from gacore.symbolic import exact_jacobian, exact_step
-from gacore.validation import COUNT
+from gacore.validation import COUNT, require_at_most
 from gadyn.exact.closed_forms import exact_request, population_symbols
 from gadyn.exact.formula_checks import fitting_lengths, lengths_up_to, span
 from gadyn.exact.verdicts import Case, Check, are_equal, as_exact, verdict
@@ -121,8 +121,7 @@ def check_jacobian(system: Any, jacobian: Callable[[Array], Any] | None = None, 
         matrix = exact_jacobian(model, state) if jacobian is None else _called(jacobian, "jacobian", shape, state)
         matrix, claim = (matrix - matrix[:, -1:])[:, :-1], "the Jacobian is the derivative along the simplex"
     elif callable(system) and jacobian is not None and size is not None:
-        if (size := COUNT.check("size", size)) > _MOST_VARIABLES:
-            raise LimitError(f"size is {size}, which would not finish in reasonable time; {_MOST_VARIABLES} would")
+        require_at_most("size", size := COUNT.check("size", size), _MOST_VARIABLES, "check a smaller case")
         variables = sympy.symbols(f"p_:{size}")
         state = np.array(variables, dtype=object)
         image, matrix = _called(system, "step", (size,), state), _called(jacobian, "jacobian", (size, size), state)

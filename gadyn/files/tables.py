@@ -9,7 +9,7 @@ from gacore.landscapes.base import LONGEST_STRING
 from gacore.landscapes.tables import FitnessTable
 from gacore.landscapes.unitation import UnitationTable
 from gacore.scalars import Number
-from gacore.validation import COUNT, is_sequence
+from gacore.validation import COUNT, is_sequence, require_at_most
 from gadyn.files import genotypes
 from gadyn.files.keys import Keys, find_keys, is_genotype_heading, is_ones_heading
 from gadyn.files.measurements import Measurements
@@ -144,8 +144,7 @@ def _unitation_table(sheet: Sheet, measurements: Measurements, ones: str | None,
         counts.append(int(whole[1]))
     if length is None and measurements.missing is not None:
         raise sheet.error("with rows missing, the number of loci cannot be told from the table; set `length`")
-    if (length or 0) > LONGEST_STRING:
-        raise LimitError(f"length is {length:,}, but a unitation table may have at most {LONGEST_STRING:,} loci")
+    require_at_most("length", length or 0, LONGEST_STRING, "make it shorter")
     values = measurements.only_column(sheet, [key]) if values is None else values
     size = (length or max(counts)) + 1
     return UnitationTable(tuple(measurements.table(sheet, values, counts, size, "the class with {} ones".format)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from finitega.packing import unpack
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
@@ -17,11 +17,11 @@ from gacore.strings import as_bits, as_text
 from gacore.validation import COUNT, REAL, Bounds, unknown
 from gadyn.finite.conditions import OPTIMUM, as_condition, known_optimum
 from gadyn.finite.execution import batches, perform, worker_count
-from gadyn.finite.methods import MOST_RECORD_BYTES
+from gadyn.finite.methods import require_room
 from gadyn.finite.simulation import read_seed
-from gadyn.finite.waiting import WaitingTime, counted
+from gadyn.finite.waiting import WaitingTime
 from gadyn.results.base import Result, along
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,8 +107,7 @@ def hill_climb(
     if method not in _METHODS:
         raise unknown("hill climber", method, _METHODS)
     budget, runs = Bounds(1, 1e15, integer=True).check("evaluations", evaluations), COUNT.check("runs", runs)
-    if runs * (1000 + 2 * landscape.length) > MOST_RECORD_BYTES:
-        raise LimitError(f"the records of {runs:,} runs need over {MOST_RECORD_BYTES >> 30} GiB; make fewer at a time")
+    require_room(f"the records of {runs:,} runs", runs * (1000 + 2 * landscape.length), "make fewer at a time")
     if isinstance(stop_at, str) and stop_at == OPTIMUM:
         known_optimum(landscape)
         stop_at = None

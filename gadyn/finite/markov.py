@@ -22,9 +22,8 @@ from gadyn.dynamics.models import labels, require_model
 from gadyn.finite.conditions import OPTIMUM, as_condition
 from gadyn.finite.methods import crosses
 from gadyn.finite.starts import read_start
-from gadyn.finite.waiting import counted
 from gadyn.results.base import Result
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

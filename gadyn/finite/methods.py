@@ -18,6 +18,7 @@ from gacore.selection.formulas import CUSTOM
 from gacore.validation import unknown
 from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
 from gadyn.finite.execution import batches, perform, worker_count
+from gadyn.results.text import counted
 from unitation import UnitationModel
 from unitation.variation import ClassMutation
 
@@ -117,6 +118,11 @@ def _seconds(experiment: Experiment, method: str) -> float:
     return 8e-7 + per_child * experiment.size
 
 
+def require_room(records: str, size: int, way_out: str) -> None:
+    if size > MOST_RECORD_BYTES:
+        raise LimitError(f"{records} need {size / 2**30:.3g} GiB (the limit is {MOST_RECORD_BYTES >> 30}); {way_out}")
+
+
 def carry_out(
     experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
 ) -> Records:
@@ -126,12 +132,11 @@ def carry_out(
             f"counts of 2^{experiment.ga.length} strings are too many (the limit is length {LONGEST_COUNTED}); "
             'record "populations" or "unitation"'
         )
-    if (needed := experiment.record_bytes(runs)) > MOST_RECORD_BYTES:
-        raise LimitError(
-            f"the records of {runs:,} runs of {experiment.generations:,} generations need {needed / 2**30:.3g} GiB "
-            f"(the limit is {MOST_RECORD_BYTES >> 30}); record less, pass record_every=100, or use waiting_time, "
-            "which records nothing"
-        )
+    require_room(
+        f"the records of {counted(runs, 'run')} of {counted(experiment.generations, 'generation')}",
+        experiment.record_bytes(runs),
+        "record less, pass record_every=100, or use waiting_time, which records nothing",
+    )
     from finitega.running import run_batch
 
     steps_in_python = experiment.model is not None and experiment.heredity is None

@@ -13,10 +13,10 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gadyn.finite.conditions import OPTIMUM, Condition, Share, as_condition, as_conditions
 from gadyn.finite.methods import carry_out, with_method
-from gadyn.finite.waiting import WaitingTime, counted
+from gadyn.finite.waiting import WaitingTime
 from gadyn.results.base import Result, along
 from gadyn.results.export import json_text
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,15 +8,15 @@ import numpy as np
 
 from finitega.experiment import Experiment
 from finitega.packing import unpack
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.ga import GA
-from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, unknown
+from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, require_at_most, unknown
 from gadyn.finite.conditions import OPTIMUM, Share, as_conditions
 from gadyn.finite.methods import carry_out, with_method
 from gadyn.finite.runs import Runs, probes
 from gadyn.finite.starts import read_start
 
-LARGEST_POPULATION, MOST_GENERATIONS = 10**15, 10**15
+_LARGEST_COUNT = 10**15
 _SAMPLERS = ("roulette", "universal")
 _RECORDS = {
     "unitation": "classes",
@@ -63,8 +63,10 @@ def simulate(
     executor, workers: where the runs go. By default, to one thread for each core.
     """
     require_ga(ga)
-    size = _limited("population_size", COUNT, population_size, LARGEST_POPULATION)
-    generations, runs = _limited("generations", NATURAL, generations, MOST_GENERATIONS), COUNT.check("runs", runs)
+    size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
+    runs = COUNT.check("runs", runs)
+    for name, count in (("population_size", size), ("generations", generations)):
+        require_at_most(name, count, _LARGEST_COUNT, "larger counts are not exact in float64")
     if sampling not in _SAMPLERS:
         raise unknown("sampling", sampling, _SAMPLERS)
     stops = as_conditions(stop_at)
@@ -130,12 +132,6 @@ def require_ga(ga: object) -> None:
 def read_seed(seed: int | None) -> int:
     """The seed, or a fresh one that the result will carry."""
     return secrets.randbits(52) if seed is None else int(NATURAL.check("seed", seed))
-
-
-def _limited(name: str, bounds: Bounds, value: Any, most: int) -> int:
-    if (checked := int(bounds.check(name, value))) > most:
-        raise LimitError(f"{name} is {value}, but counts are exact only up to {most:.0e}; pass less")
-    return checked
 
 
 def _read_record(record: Any, has_schemas: bool) -> frozenset[str]:

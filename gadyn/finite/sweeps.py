@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.scalars import Array
-from gacore.validation import is_sequence
+from gacore.validation import is_sequence, require_at_most
 from gadyn.finite.execution import Tether, perform, worker_count
 from gadyn.finite.fingerprints import fingerprint
 from gadyn.finite.methods import calls_python
@@ -106,8 +106,7 @@ def _read_grid(grid: Any) -> dict[Any, list[Any]]:
     points = math.prod(map(len, axes.values()))
     if not points:
         raise InputError(f"the grid has no values for {_name(min(axes, key=lambda key: len(axes[key])))}; give some")
-    if points > MOST_POINTS:
-        raise LimitError(f"the grid has {points:,} points (the limit is {MOST_POINTS:,}); make it coarser, or split it")
+    require_at_most("the number of points in the grid", points, MOST_POINTS, "make it coarser, or split it")
     return {key: [x.item() if isinstance(x, np.generic) else x for x in values] for key, values in axes.items()}
 
 

@@ -15,14 +15,13 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gacore.validation import COUNT, NATURAL, unknown
 from gadyn.finite.causes import EXPLANATIONS, likely_cause
-from gadyn.finite.methods import MOST_RECORD_BYTES, crosses
+from gadyn.finite.methods import crosses, require_room
 from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import require_ga, simulate
 from gadyn.finite.spread import grain, predicted_spread
 from gadyn.finite.starts import read_start
-from gadyn.finite.waiting import counted
 from gadyn.results.base import Result, along
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 from unitation import UnitationModel
 
 if TYPE_CHECKING:
@@ -107,8 +106,8 @@ def cross_validate(
     size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
     first = read_start(start, ga.length, size)
     engine = _engine(ga, first, model)
-    if 8 * (generations + 1) * engine.space.size > MOST_RECORD_BYTES:
-        raise LimitError(f"a trajectory of {generations:,} generations of this model is too large; ask for fewer")
+    needed = 8 * (generations + 1) * engine.space.size
+    require_room(f"the model's populations in {generations:,} generations", needed, "ask for fewer")
     options = {"seed": seed, "start": start, "executor": executor, "workers": workers}
     ensemble: Runs = simulate(ga, size, generations, runs, **options)
     path = engine.trajectory(start_in_states(first, engine)[1], generations)

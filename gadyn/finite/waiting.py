@@ -19,10 +19,6 @@ _TAIL = 0.025
 """The chance that is left beyond each end of an interval."""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class WaitingTime(Result):
     """The time until a condition is met. Intervals are at 95%.

@@ -19,6 +19,10 @@ _WIDEST_CELL = 120
 _GAP = "…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def full_text(value: Any) -> str:
     """`str(value)`, also for whole numbers and fractions past Python's limit of 4,300 digits."""
     if isinstance(value, Fraction) or getattr(value, "is_Rational", False):

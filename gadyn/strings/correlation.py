@@ -10,12 +10,12 @@ import numpy as np
 from finitega.packing import pack
 from fullmodel.laws import require_masks
 from gacore.crossover import Crossover
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array, Number
-from gacore.validation import COUNT, NATURAL, Bounds
+from gacore.validation import COUNT, NATURAL, Bounds, require_at_most
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 from gadyn.strings import moves
@@ -76,8 +76,7 @@ def correlation_length(
     """
     landscape = landscape_of(landscape)
     length, lags = landscape.length, COUNT.check("lags", lags)
-    if lags > _MOST_LAGS:
-        raise LimitError(f"lags is {lags:,}, and the limit is {_MOST_LAGS:,}; the length needs only one")
+    require_at_most("lags", lags, _MOST_LAGS, "the length needs only one")
     if operator is not None:
         operator = operator if isinstance(operator, Mutation | Crossover) else BitFlip(operator)
         operator.check_length(length)
@@ -86,10 +85,7 @@ def correlation_length(
     spectrum = _spectrum(landscape, operator) if walks is None else None
     if spectrum is None:
         walks = Bounds(100, integer=True).check("walks", _WALKS if walks is None else walks)
-        if walks * (lags + 1) > _MOST_STEPS:
-            raise LimitError(
-                f"{walks:,} walks of {lags:,} steps are over the limit of {_MOST_STEPS:,} steps; pass fewer"
-            )
+        require_at_most("walks × (lags + 1)", walks * (lags + 1), _MOST_STEPS, "pass fewer")
         seed = NATURAL.check("seed", seed)
         rho, errors = _estimates(_fitness_along_walks(landscape, operator, lags, walks, seed))
     else:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from finitega.packing import flip, pack
-from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
-from gacore.validation import NATURAL, Bounds, unknown
+from gacore.validation import NATURAL, Bounds, require_at_most, unknown
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 from gadyn.strings.moves import random_strings
@@ -70,11 +69,7 @@ def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: str = "ra
     if rule not in RULES:
         raise unknown("rule", rule, RULES)
     walks = Bounds(2, integer=True).check("walks", walks)
-    if walks * (landscape.length + 64) > _MOST_LOCI:
-        raise LimitError(
-            f"{walks:,} walks at length {landscape.length:,} need too much memory; "
-            f"{_MOST_LOCI // (landscape.length + 64):,} would do"
-        )
+    require_at_most("walks × (length + 64)", walks * (landscape.length + 64), _MOST_LOCI, "make fewer at a time")
     rng = np.random.default_rng(seed)
     strings = pack(random_strings(rng, walks, landscape.length))
     return AdaptiveWalks(landscape, rule, seed, *_climb(landscape, strings, rule == "steepest", rng))
