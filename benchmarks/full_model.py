@@ -11,7 +11,7 @@ import numpy as np
 
 import gadyn as gd
 from benchmarks.baselines import walsh_generation
-from benchmarks.harness import Row, race, report, speed_up
+from benchmarks.harness import Row, duration, race, report, speed_up
 from gacore.strings import unitations
 
 PEER = Path(__file__).parent.parent / ".peers" / "ffpopsim"
@@ -67,6 +67,17 @@ def peak_memory(length: int) -> Row:
     return Row(f"memory for a generation, ℓ = {length}", "the whole process", gigabytes, 1, at_most=True, unit=" GB")
 
 
+def fixed_point(landscape: gd.Landscape, generations: int = 0) -> Row:
+    """The cost of a fixed point and its leading eigenvalues, from a random population or from the end of a run."""
+    model = gd.FullModel(gd.GA(landscape, mutation=MUTATION))
+    guess = gd.iterate(model, model.uniform(), generations).final
+    (solving,) = race(lambda: gd.find_fixed_point(model, guess), rounds=1)
+    step = race(lambda: gd.iterate(model, guess, 50), rounds=1)[0] / 50
+    start = f"the end of {generations} generations" if generations else "a random population"
+    work = f"a fixed point with leading eigenvalues, {type(landscape).__name__}, ℓ = {landscape.length}, from {start}"
+    return Row(work, "a generation", solving / step, 500, f"{duration(solving)} against {duration(step)}", at_most=True)
+
+
 def rows() -> Iterator[Row]:
     yield against_ffpopsim(12, gd.UniformCrossover(), 50, rounds=20)
     yield against_ffpopsim(16, gd.UniformCrossover(), 200, rounds=2)
@@ -74,6 +85,9 @@ def rows() -> Iterator[Row]:
     yield against_walsh(20, 4, rounds=1)
     yield peak_memory(20)
     yield against_ffpopsim(20, gd.OnePointCrossover(), 8, rounds=5)
+    yield fixed_point(gd.SlopingPlateau(16, 5, 5, 3))
+    yield fixed_point(gd.NK(16, 3, seed=1))
+    yield fixed_point(gd.NK(16, 3, seed=1), generations=300)
 
 
 if __name__ == "__main__":
