@@ -16,7 +16,7 @@ from PIL import Image
 from papers.judging.page import Page, Plate, Row
 from papers.judging.rules import EXPLANATION
 
-_DOTS_PER_INCH, _COLOURS = 140, 128
+_DOTS_PER_INCH, _COLOURS = 140, 256
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Paper:
     def write(self, pages: Sequence[Page], folder: Path) -> Path:
         """Write the report, its figures and its verdicts as a table. Returns the report's path."""
         (folder / "figures").mkdir(parents=True, exist_ok=True)
-        parts = [f"# {self.title}", self.introduction, _provenance(self, pages), *_summary(pages)]
+        parts = [f"# {self.title}", _reflow(self.introduction), _provenance(self, pages), *_summary(pages)]
         parts += ["## How claims are judged", EXPLANATION]
         for page in pages:
             parts += _section(self.experiments[page.name], page, folder)
@@ -76,13 +76,15 @@ def _summary(pages: Sequence[Page]) -> list[str]:
         lines = ((r.where, r.statement + _mark(r), r.judgement.paper, r.judgement.ours) for r in differing)
         parts.append(_table(["where", "claim that differs", "paper", "ours"], lines))
     if questions := [row for row in rows if not row.where]:
-        parts.append(_table(["open question", "answer"], ((row.statement, row.outcome) for row in questions)))
+        parts.append(
+            _table(["open question", "ours", "answer"], ((r.statement, r.judgement.ours, r.outcome) for r in questions))
+        )
     return parts
 
 
 def _section(module: ModuleType, page: Page, folder: Path) -> list[str]:
     title, _, method = (inspect.getdoc(module) or "").partition("\n\n")
-    parts = [f"## {title.removesuffix('.')}", method, f"Script: `{module.__name__.replace('.', '/')}.py`"]
+    parts = [f"## {title.removesuffix('.')}", _reflow(method), f"Script: `{module.__name__.replace('.', '/')}.py`"]
     if claims := [row for row in page.rows if row.where]:
         lines = ((r.where, r.statement, r.judgement.paper, *_findings(r)) for r in claims)
         parts.append(_table(["where", "claim", "paper", "ours", "rule", "verdict"], lines))
@@ -119,8 +121,12 @@ def _wrap(text: str) -> str:
     return textwrap.fill(text, 120, break_on_hyphens=False)
 
 
+def _reflow(text: str) -> str:
+    return "\n\n".join(map(_wrap, text.split("\n\n")))
+
+
 def _save(figure: Figure, path: Path) -> None:
     """A PNG with a palette, which takes a third of the space."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=_DOTS_PER_INCH)
-    Image.open(buffer).convert("RGB").quantize(_COLOURS, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    Image.open(buffer).convert("RGB").quantize(_COLOURS, Image.Quantize.MEDIANCUT).save(path, optimize=True)

@@ -38,8 +38,9 @@ def run(page: Page) -> None:
     header = "order", *STATES, "share that arise with both present"
     page.table("Mean generations in each state:", header, rows)
     for state, width, end in zip(STATES, np.transpose(lengths), np.cumsum(lengths, axis=1).T, strict=True):
-        ax.barh([f"order {order}" for order in JOINS], width, 0.6, left=end - width, label=state)
-    ax.set_xlabel("mean generations")
+        bars = ax.barh([f"order {order}" for order in JOINS], width, 0.6, left=end - width, label=state)
+    ax.bar_label(bars, fmt="%.1f with both", padding=4, fontsize="small")
+    ax.set(xlabel="mean generations", xlim=(0, 1.22 * np.sum(lengths, axis=1).max()))
     legend(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, columnspacing=1)
 
     blocks = [present[:, :8] for present in runs]

@@ -1,8 +1,8 @@
 """The time to the optimum and to each level (Tables 1, 2 and 5).
 
-Each GA has 10,000 runs, where the paper has 50. The first population is generation 0. Table 2's last
-column and Table 5's first row repeat Table 1. The paper's standard errors are
-judged too, because a difference in means is measured by them.
+Each GA has 10,000 runs, where the paper has 50. The first population is generation 0. Table 2's last column and Table
+5's first row repeat Table 1. The paper's standard errors are judged too, because a difference in means is measured by
+them.
 """
 
 from typing import Any

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from papers.judging import Array, Estimate, Page, above, below, legend, pooled, share
+from papers.judging import BLUE, Array, Estimate, Page, above, below, legend, pooled, share
 from papers.royal_road.setting import ROADS, SCHEMAS, histories, road_ga
 
 LOCI = ["*" * i + "0" + "*" * (63 - i) for i in range(64)]
@@ -96,7 +96,7 @@ def run(page: Page) -> None:
         "Left: the first run on the full road in which a sweep wipes out a bystander. Right: the mean over all sweeps, "
         "of the sweeping schema and of the bystanders that start below 80%."
     )
-    left, right = page.panels("hitchhiking", caption)
+    left, right = page.panels("hitchhiking", caption, size=(8.4, 3.9))
     history, sweep = examples[0]
     span = np.arange(max(sweep.start - 20, 0), min(sweep.start + 50, len(history)))
     left.plot(
@@ -113,7 +113,7 @@ def run(page: Page) -> None:
         flat = [sweep for one_run in sweeps for sweep in one_run]
         others = np.hstack([sweep.bystanders[:, sweep.bystanders[0] < 0.8] for sweep in flat])
         right.plot(np.mean([sweep.schema for sweep in flat], axis=0), dashes, color="black", label=f"schema, {name}")
-        right.plot(others.mean(axis=1), dashes, label=f"bystanders, {name}")
+        right.plot(others.mean(axis=1), dashes, color=BLUE, label=f"bystanders, {name}")
     for ax, label in (left, "generation"), (right, "generations since the sweep's start"):
         ax.set(xlabel=label, ylabel="share of the population", ylim=(-0.02, 1.02))
-        legend(ax)
+        legend(ax, loc="lower left", bbox_to_anchor=(0, 1), ncols=3 if ax is left else 2, columnspacing=1)

@@ -45,8 +45,8 @@ def run(page: Page) -> None:
         table = {landscape.length: costs(page, landscape) for landscape in landscapes}
         for method, marker in zip(table[4], "os^vD", strict=True):
             cost_curve(ax, {length: row[method] for length, row in table.items()}, method, marker=marker)
-        ax.set(xlabel="length", ylabel="evaluations to the optimum", xticks=list(table), ylim=(5, 5e6))
-        legend(ax, loc="lower right")
+        ax.set(xlabel="length", ylabel="evaluations to the optimum", xticks=list(table), ylim=(5, 3e7))
+        legend(ax, loc="upper left", fontsize="x-small")
         rows += [(family, length, *row.values()) for length, row in table.items()]
 
         if page.quick:
@@ -59,8 +59,12 @@ def run(page: Page) -> None:
         }
         restarting = every({method: lead[method] for method in ("steepest ascent", "next ascent")})
         case = f"{family.capitalize()} to {length} bits"
-        page.claim("§3", f"{case}, the GA beats the climbers that restart (ratio of evaluations)", restarting)
-        page.answer(f"{case}, does the GA beat the climbers that restart (ratio)?", restarting)
+        page.claim("§3", f"{case}, the GA beats the climbers that restart (least ratio of evaluations)", restarting)
+        page.answer(f"{case}, does the GA beat the climbers that restart (least ratio)?", restarting)
         page.answer(f"{case}, does it beat the climber that takes neutral steps (ratio)?", lead["random mutation"])
-        page.answer(f"{case}, does crossover help it (ratio)?", lead["GA without crossover"])
+        page.answer(f"{case}, does crossover help it (least ratio)?", lead["GA without crossover"])
+    smallest = table[4]["steepest ascent"].evaluations / table[4]["GA"].evaluations
+    page.answer(
+        "On the paper's own 4 bits, does the GA beat steepest ascent (ratio of evaluations)?", above(smallest, 1)
+    )
     page.table("Evaluations to the optimum:", ("isolate", "length", *table[4]), rows)

@@ -1,8 +1,8 @@
 """Hitchhiking in a planted population (section 4.2).
 
 This stages the paper's example, so that the cause is known. Of 128 random strings, 8 are given block 8. Four others are
-copies of one *invader*, which has blocks 1 and 2 and random bits elsewhere. The control has no invader. Each of 500
-such populations runs for 30 generations under each condition.
+copies of one *invader*, which has blocks 1 and 2 and random bits elsewhere. The control has no invader, and follows the
+bits of an ordinary string. Each of 2,000 such populations runs for 30 generations under each condition.
 """
 
 import numpy as np
@@ -30,18 +30,16 @@ def stage(page: Page, road: gd.Landscape, invaded: bool) -> tuple[Array, Array]:
 def run(page: Page) -> None:
     caption = "Left: how common the invader's alleles are after 30 generations. Right: the mean density of block 8."
     left, right = page.panels("planted", caption)
-    riding, early, lost, count = {}, {}, {}, page.runs(500, quick=40)
+    riding, early, lost, count = {}, {}, {}, page.runs(2000, quick=100)
     for name, condition in CONDITIONS.items():
         block, alleles = map(np.array, zip(*(stage(page, *condition) for _ in range(count)), strict=True))
         riding[name], early[name] = mean(alleles[:, 16:56].mean(axis=1)), mean(block[:, 10])
         lost[name] = mean(block.min(axis=1) == 0)
-        left.plot(
-            range(1, 65), alleles.mean(axis=0), label=name if name != "no invader" else "no invader: any string's"
-        )
+        left.plot(range(1, 65), alleles.mean(axis=0), label=name)
         right.plot(block.mean(axis=0), label=name)
     dotted_level(left, 0.5)
-    left.set(xlabel="locus", ylabel="share of the population", xticks=[1, *range(8, 65, 8)])
-    right.set(xlabel="generation", ylabel="share of the population")
+    left.set(xlabel="locus", ylabel="share with the invader's allele", xticks=[1, *range(8, 65, 8)])
+    right.set(xlabel="generation", ylabel="share with block 8")
     for ax in left, right:
         legend(ax)
 

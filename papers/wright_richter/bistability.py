@@ -7,7 +7,7 @@ gives each window's exact ends, and run the paper's test beside it.
 import numpy as np
 
 import gadyn as gd
-from papers.judging import Array, Page, every, holds, same
+from papers.judging import Array, Page, every, holds, legend, same
 from papers.wright_richter.setting import CASES, SCALED_RATES, diagram_of, plateau_ga, window_text
 
 
@@ -98,6 +98,8 @@ def run(page: Page) -> None:
         "Fixed points at ℓ = 50, k = 10 (left) and ℓ = 100, k = 28 (right). Dotted lines mark the paper's six rates."
     )
     for ax, (length, k) in zip(page.panels("plateau-diagrams", caption), CASES, strict=True):
-        gd.bifurcation_diagram(diagrams[length, k].model, "mutation.rate", (0.001, 0.06)).plot(ax)
+        legend(
+            gd.bifurcation_diagram(diagrams[length, k].model, "mutation.rate", (0.001, 0.06)).plot(ax), loc="lower left"
+        )
         for c in SCALED_RATES:
             ax.axvline(c / length, color="0.5", linestyle=":", linewidth=0.7)

@@ -2,7 +2,7 @@
 
 Figure 7 has 100 runs of 200 generations at each point, and Figure 8 has 66 runs of 300. Figure 6 shows single runs and
 names no rate, so we take Figure 3's μ = 0.01. Statements about single runs and about counts in 100 runs are judged
-against 1,000 runs.
+against 1,000 runs, and an event that a run never reaches counts as generation 200.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ def run(page: Page) -> None:
 
 
 def single_runs(page: Page) -> None:
-    runs = page.runs(1000, quick=30)
+    runs = page.runs(1000, quick=20)
     sexual, asexual, slower = (
         gd.simulate(ga, POPULATION, 200, runs, seed=page.seed(), record="unitation")
         for ga in (plateau_ga(), plateau_ga(crossover=0), plateau_ga(mutation=0.005))
@@ -58,7 +58,6 @@ def single_runs(page: Page) -> None:
             60,
         ),
     ):
-        # A run that never got there is counted at its last generation.
         page.claim("Fig. 6", statement, typical(np.fmin(times, 200), printed, 1 / runs))
     statement = "With crossover, mean fitness stays below 6 (share of runs)"
     page.claim("Fig. 6", statement, above(share(sexual.mean_fitness.max(axis=1) < 6), 0.5))
@@ -80,7 +79,7 @@ def single_runs(page: Page) -> None:
 
 def final_fitness(page: Page) -> None:
     caption = "Figures 7 (left) and 8 (right). As in the paper, bars show one standard deviation of the runs."
-    plans, rows = ((7, 200, page.runs(100, quick=5)), (8, 300, page.runs(66, quick=3))), []
+    plans, rows = ((7, 200, page.runs(100, quick=3)), (8, 300, page.runs(66, quick=2))), []
     for ax, (length, k), (figure, generations, runs) in zip(page.panels("filling", caption), CASES, plans, strict=True):
         ends = {
             (c, chi): gd.simulate(ga, POPULATION, generations, runs, seed=page.seed()).final_mean_fitness
@@ -92,7 +91,7 @@ def final_fitness(page: Page) -> None:
             spreads = [Estimate(ends[c, chi].mean(), ends[c, chi].std(ddof=1)) for c in SCALED_RATES]
             error_bars(ax, [c + 0.012 * (index - 1) for c in SCALED_RATES], spreads, label, marker="os^"[index])
         ax.set(xlabel="mutation rate × length, μℓ", ylabel=f"mean fitness at generation {generations}")
-        ax.set(title=f"ℓ = {length}, k = {k}", ylim=(5, 12))
+        ax.set(title=f"ℓ = {length}, k = {k}", ylim=(4.3, 12))
         legend(ax, loc="upper right")
         rows += [(length, c, *(mean(ends[c, chi]) for chi in CROSSOVERS)) for c in SCALED_RATES]
 

@@ -27,7 +27,7 @@ def run(page: Page) -> None:
     page.claim("§4.2.1", "A random population seldom holds a plateau string at ℓ = 50", below(Estimate(chance), 0.1))
 
     caption = "Figures 4 (left) and 5 (right). As in the paper, bars show one standard deviation of the runs."
-    counts, rows = (page.runs(250, quick=25), page.runs(576, quick=25)), []
+    counts, rows = (page.runs(250, quick=15), page.runs(576, quick=15)), []
     for ax, figure, (length, k), runs in zip(page.panels("hitting", caption), (4, 5), CASES, counts, strict=True):
         results = accelerations(page, length, k, POPULATION, runs)
         gains = {f"μℓ = {c:g}": ratio for c, ratio in zip(SCALED_RATES, ratios(results), strict=True)}
@@ -49,7 +49,7 @@ def run(page: Page) -> None:
     page.table("Mean generations to the plateau:", ("ℓ", "μℓ", "crossover", "no crossover", "acceleration"), rows)
 
     ax = page.figure("acceleration", "Figure 9, at ℓ = 50 and k = 10. Bars show one standard error.")
-    grid = {size: ratios(accelerations(page, 50, 10, size, page.runs(50, quick=8))) for size in SIZES}
+    grid = {size: ratios(accelerations(page, 50, 10, size, page.runs(50, quick=4))) for size in SIZES}
     for index, (size, row) in enumerate(grid.items()):
         error_bars(ax, [c + 0.01 * (index - 2) for c in SCALED_RATES], row, f"N = {size:,}", marker="os^vD"[index])
     dotted_level(ax, 1)

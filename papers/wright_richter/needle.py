@@ -38,7 +38,7 @@ def run(page: Page) -> None:
     model = gd.UnitationModel(GA)
     low, _, high = gd.fixed_points(model)
     p, q = (trajectory.mean_fitness for trajectory in from_p_and_q(0.1))
-    rates = np.arange(900, 1100) / 10_000
+    rates = np.arange(900, 1100, 10 if page.quick else 1) / 10_000
     fitting = [
         r for r in rates for a, b in [from_p_and_q(r)] if sinks(a.mean_fitness) and dips_and_climbs(b.mean_fitness)
     ]

@@ -17,6 +17,7 @@ RULES = {
     "linear ranking, pressure 1.1": gd.LinearRanking(1.1),
     "linear ranking, pressure 1.5": gd.LinearRanking(1.5),
     "truncation to the best half": gd.Truncation(0.5),
+    "truncation to the best 90%": gd.Truncation(0.9),
 }
 
 
@@ -60,4 +61,4 @@ def run(page: Page) -> None:
     for ax, diagrams in zip(page.panels("ranking", caption), (sloping, flat), strict=True):
         model = diagrams["tournaments of 2", 10].model
         diagram = gd.bifurcation_diagram(model, "mutation.rate", (1e-5, 0.3))
-        legend(diagram.plot(ax, y=lambda p: p[:10].sum(), ylabel="share on the plateau"), loc="center left")
+        legend(diagram.plot(ax, y=lambda p: p[:10].sum(), ylabel="share on the plateau"), loc=(0.25, 0.35))

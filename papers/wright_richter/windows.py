@@ -29,8 +29,11 @@ def every_k(page: Page) -> None:
     )
     page.answer(statement, holds(not region.uncounted, f"{len(ks)} diagrams"))
 
-    left, right = page.panels("windows", "ℓ = 50. Left: the window for each k. Right: the plane of μ and χ, at k = 10.")
+    left, right = page.panels(
+        "windows", "ℓ = 50. Left: the bistable window for each k. Right: the plane of μ and χ, at k = 10."
+    )
     region.plot(left).set(xlim=(4e-4, 0.1), ylim=(0, 19), ylabel="plateau width k")
+    left.legend().remove()
     plane = gd.bistability_region(model, ("mutation.rate", (0.002, 0.05)), ("crossover.rate", (0, 1)))
     plane.plot(right)
     ((mu, chi),) = plane.cusps

@@ -78,6 +78,8 @@ def test_only_growth_past_a_power_steepens():
 
     assert steepening(costs(lambda x: 7.0 * x**5)).value == pytest.approx(0, abs=1e-12)
     assert steepening(costs(lambda x: 2.0**x)).value == pytest.approx(12 / 2 - 3 / 2)
+    cut = costs(lambda x: 2.0**x) | {16: Cost(Estimate(2.0**16), 1), 32: Cost(Estimate(2.0**17), 30)}
+    assert steepening(cut) == steepening(costs(lambda x: 2.0**x))
 
 
 def test_waits_are_split_by_what_is_present():
