@@ -55,7 +55,7 @@ def variants() -> Iterator[tuple[str, Callable[[], object]]]:
         "selection": [gd.Tournament(8), gd.LinearRanking(), gd.Truncation(0.3), gd.SigmaScaling(1.5), gd.Boltzmann(2)],
         "crossover": [
             *(None, gd.UniformCrossover(0.5), gd.UniformCrossover(1, 0.3), gd.GenePool(), gd.OnePointCrossover()),
-            *(gd.TwoPointCrossover(), gd.NPointCrossover(8), gd.NPointCrossover(4), gd.MaskCrossover(masks)),
+            *(gd.TwoPointCrossover(), *map(gd.NPointCrossover, (4, 15, 60, 120)), gd.MaskCrossover(masks)),
             gd.GeneticMap(rng.uniform(0, 0.5, length - 1)),
         ],
         "mutation": [
@@ -84,8 +84,6 @@ def rows() -> Iterator[Row]:
     costs = sorted(variant_costs())
     detail = f"slowest of {len(costs)}: {costs[-1][1]}; median {costs[len(costs) // 2][0]:.2g}×"
     yield Row("finite GA, any operator, ℓ = 128", "the plateau, per child", costs[-1][0], 4, detail, at_most=True)
-    many, plain = race(ours(gd.GA(gd.OneMax(128), crossover=gd.NPointCrossover(60), mutation=0.01)), ours(PLATEAU))
-    yield Row("finite GA, 60-point crossover, ℓ = 128", "the plateau, per child", many / plain, 4, at_most=True)
     two, one = race(ours(PLATEAU, runs=64, workers=2), ours(PLATEAU, runs=64), rounds=3)
     yield speed_up("finite GA, two cores", "one core", two, one, 1.8)
 

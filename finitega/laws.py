@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from finitega.linking import stage
-from finitega.packing import pack, word_count
+from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import PRIZE, TICKET, new_lottery, set_odds
 from gacore.arithmetic import FLOAT64
 from gacore.scalars import Array
 from gacore.strings import as_bits
 
-NONE, COINS, FIELD, CUTS, CLASSES, TABLE = range(6)
+NONE, COINS, FIELD, CUTS, HALVED_CUTS, CLASSES, TABLE = range(7)
 
-_FEW_CUTS = 32
+_FEW_CUTS = 5
 _DIGITS = 12
 _HIT_COST = 4.0
 """The time to set one scattered bit, in units of the time for one more digit of one word."""
@@ -23,20 +23,23 @@ ALWAYS = _DIGITS
 """The column of a field's table with the loci that are drawn as their complements."""
 DEPTH, HITS, EVEN = range(3)
 """A prepared field's `work`: its digits, its scattered bits for each mask, and whether loci share those evenly."""
+PART = BLOCK // 4
+GAPS, INVERTED = PART, PART + 1
+"""For cuts, the table has scratch space for a part of a block, then every gap, then the loci to invert at the end."""
 
 
 class MaskLaw(NamedTuple):
     """A distribution of masks, with the space that drawing from it takes. Call `prepare` before `draw_masks`.
 
     COINS: every bit is fair, the unused ones too. FIELD: locus j is set with probability `chances[j]`.
-    CUTS: `cuts` random loci after the first are set. CLASSES: u random loci are, with probability `chances[u]`.
+    CUTS: `cuts` random loci after the first are set. HALVED_CUTS: the same, by a method for many.
+    CLASSES: u random loci are, with probability `chances[u]`.
     TABLE: the mask is `table[:, k]` with probability `chances[k]`.
     """
 
     kind: int
     length: int
     cuts: int
-    """Unless 0, a field is mended until just so many loci are set, locus 0 apart."""
     chances: Array
     table: Array
     """For a field, column d holds binary digit d of every locus's chance."""
@@ -64,15 +67,13 @@ def field(chances: Sequence[Any] | Array) -> MaskLaw:
 
 
 def gaps(length: int, cuts: int) -> MaskLaw:
-    """Uniformly chosen sets of `cuts` loci after the first. Any field that treats those alike would do to start."""
-    if cuts <= min(_FEW_CUTS, length // 2):
-        return _law(CUTS, length, cuts=cuts)
-    fewer = min(cuts, length - 1 - cuts)
-    # It aims a little low, since a bit to set is found sooner than one to clear, and at a chance of few digits.
-    aim = fewer - 0.8 * math.sqrt(fewer) * (1 - 2 * fewer / (length - 1))
-    steps = 2 ** math.ceil(math.log2(length / math.sqrt(fewer + 1)))
-    chance = round(aim / (length - 1) * steps) / steps
-    return _law(FIELD, length, [0] + [chance if fewer == cuts else 1 - chance] * (length - 1), cuts=cuts)
+    """Uniformly chosen sets of `cuts` loci after the first."""
+    words, fewer = word_count(length), min(cuts, length - 1 - cuts)
+    if fewer == 0:
+        return field([0] + [1] * cuts)
+    gap_loci, table = pack(np.arange(length)[None] > 0)[:, 0], np.zeros((2 * words, PART + 2), dtype=np.uint64)
+    table[:words, GAPS], table[:words, INVERTED] = gap_loci, gap_loci * (fewer < cuts)
+    return _law(CUTS if fewer <= _FEW_CUTS * (words + 1) else HALVED_CUTS, length, table=table, cuts=fewer)
 
 
 def classes(chances: Array) -> MaskLaw:

@@ -2,9 +2,23 @@
 
 import numpy as np
 
-from finitega.laws import ALWAYS, CLASSES, COINS, CUTS, DEPTH, EVEN, FIELD, HITS, MaskLaw
+from finitega.laws import (
+    ALWAYS,
+    CLASSES,
+    COINS,
+    CUTS,
+    DEPTH,
+    EVEN,
+    FIELD,
+    GAPS,
+    HALVED_CUTS,
+    HITS,
+    INVERTED,
+    PART,
+    MaskLaw,
+)
 from finitega.linking import stage
-from finitega.native import LANES, fill, scale
+from finitega.native import LANES, fill, popcount, scale
 from finitega.packing import BLOCK, word_count
 from finitega.randomness import among, below, draw, poisson
 from finitega.words import count_ones, locus_bit
@@ -24,10 +38,15 @@ def draw_masks(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
             fill(stream, masks[w], count)
     elif law.kind == FIELD:
         _draw_field(law, stream, masks, count)
-        if law.cuts:
+    elif law.kind in (CUTS, HALVED_CUTS):
+        if law.kind == CUTS:
+            _scatter_cuts(stream, masks, count, law.length, law.cuts)
+        else:
+            for start in range(0, count, PART):
+                _halve_cuts(law, stream, masks, start, min(PART, count - start))
+        if law.cuts > 1:
             _mend(stream, masks, count, 1, law.length, law.cuts)
-    elif law.kind == CUTS:
-        _draw_cuts(stream, masks, count, law.length, law.cuts)
+        _invert(masks, count, law.table, INVERTED)
     elif law.kind == CLASSES:
         _draw_classes(law, stream, masks, count)
     else:
@@ -73,15 +92,20 @@ def _draw_field(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
             locus = scale(word, length)[0] if even else draw(lottery, length, word)
             masks[locus >> 6, below(word, count)] |= locus_bit(locus)
         hits -= batch
-    for w in range(words):
-        row, always = masks[w], law.table[w, ALWAYS]
-        if always:
-            for i in range(count):
-                row[i] ^= always
+    _invert(masks, count, law.table, ALWAYS)
 
 
 @stage
-def _draw_cuts(stream: Array, masks: Array, count: int, length: int, cuts: int) -> None:
+def _invert(masks: Array, count: int, table: Array, column: int) -> None:
+    for w in range(len(masks) - 2):
+        row, loci = masks[w], table[w, column]
+        for i in range(count if loci else 0):
+            row[i] ^= loci
+
+
+@stage
+def _scatter_cuts(stream: Array, masks: Array, count: int, length: int, cuts: int) -> None:
+    """Set `cuts` random loci, some of which may be the same."""
     loci = masks[-1]
     for cut in range(cuts):
         fill(stream, loci, count)
@@ -91,8 +115,34 @@ def _draw_cuts(stream: Array, masks: Array, count: int, length: int, cuts: int) 
             row, kept = masks[w], np.uint64(-(cut > 0))
             for i in range(count):
                 row[i] = (row[i] & kept) | (locus_bit(loci[i]) if loci[i] >> 6 == np.uint64(w) else np.uint64(0))
-    if cuts > 1:  # some fell on one locus
-        _mend(stream, masks, count, 1, length, cuts)
+
+
+@stage
+def _halve_cuts(law: MaskLaw, stream: Array, masks: Array, start: int, count: int) -> None:
+    """Set nearly `cuts` loci. Take a random half of the open ones: set them if they fit, and else close the rest."""
+    words, lacking, sizes = len(masks) - 2, masks[-1].view(np.int64), masks[-2].view(np.int64)
+    for w in range(words):
+        row, open_loci, every = masks[w][start:], law.table[w], law.table[w, GAPS]
+        for i in range(count):
+            row[i], open_loci[i], lacking[i] = 0, every, law.cuts
+    left = 2 * law.length
+    while left > 1:
+        for i in range(count):
+            sizes[i] = 0
+        for w in range(words):
+            open_loci, half = law.table[w], law.table[words + w]
+            fill(stream, half, count)
+            for i in range(count):
+                sizes[i] += np.int64(popcount(half[i] & open_loci[i]))
+        for i in range(count):  # a size becomes a word of ones where the half fits
+            fits = ~((lacking[i] - sizes[i]) >> 63)
+            lacking[i], sizes[i] = lacking[i] - (sizes[i] & fits), fits
+        for w in range(words):
+            row, open_loci, half = masks[w][start:], law.table[w], law.table[words + w]
+            for i in range(count):
+                taken = open_loci[i] & np.uint64(sizes[i])
+                row[i], open_loci[i] = row[i] | (taken & half[i]), (open_loci[i] & half[i]) ^ taken
+        left >>= 1
 
 
 @stage

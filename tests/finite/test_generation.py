@@ -138,7 +138,7 @@ def crossed_masks(crossover, length, size=40_000):
 
 
 @pytest.mark.parametrize(
-    ("length", "points"), [(65, 1), (130, 2), (130, 7), (130, 30), (130, 64), (130, 127), (66, 65)]
+    ("length", "points"), [(65, 1), (130, 2), (130, 7), (130, 30), (130, 64), (130, 100), (130, 127), (66, 65)]
 )
 def test_cuts_are_uniform_on_long_strings(length, points):
     cuts = np.diff(crossed_masks(gd.NPointCrossover(points), length), axis=1) != 0
@@ -150,10 +150,13 @@ def test_cuts_are_uniform_on_long_strings(length, points):
         assert fit(early, stats.hypergeom.pmf(np.arange(41), length - 1, 40, points)) > THRESHOLD
 
 
-def test_every_set_of_cuts_is_equally_likely():
-    cuts = np.diff(crossed_masks(gd.NPointCrossover(4), 10, 200_000), axis=1) != 0
+@pytest.mark.parametrize("points", [4, 5])
+@pytest.mark.parametrize("few", [0, 9], ids=["halved", "scattered"])
+def test_every_set_of_cuts_is_equally_likely(points, few, monkeypatch):
+    monkeypatch.setattr("finitega.laws._FEW_CUTS", few)
+    cuts = np.diff(crossed_masks(gd.NPointCrossover(points), 10, 200_000), axis=1) != 0
     law = np.zeros(512)
-    law[[sum(1 << gap for gap in chosen) for chosen in combinations(range(9), 4)]] = 1 / 126
+    law[[sum(1 << gap for gap in chosen) for chosen in combinations(range(9), points)]] = 1 / 126
     assert fit(np.bincount(cuts @ (1 << np.arange(9)), minlength=512), law) > THRESHOLD
 
 
