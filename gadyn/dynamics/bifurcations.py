@@ -1,7 +1,7 @@
 """Computing a bifurcation diagram."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -190,4 +190,8 @@ def _unfinished(atlas: Atlas, what: str) -> list[str]:
     axis = atlas.sheet.axes[0]
     stalls = [*atlas.lost, *(stall for curve in atlas.curves for stall in curve.stalls)]
     notes = sorted({f"a {what} could not be followed past {axis.name} = {axis.value(y[-1]):.6g}" for y in stalls})
+    ends = [node for curve in atlas.curves if not curve.closed for node in (curve.nodes[0], curve.nodes[-1])]
+    stable = [node for node in ends if node.is_stable]
+    if any(a.length(a.y - b.y) < 1e-8 for a, b in combinations(stable, 2)):
+        notes.append(f"one {what} ran onto another, so stable points may be counted twice")
     return notes + [f"there are more than {MOST_CURVES} branches, and the rest were left out"] * atlas.full

@@ -14,9 +14,9 @@ from gadyn.dynamics.continuation.axis import Axis
 from gadyn.dynamics.continuation.sheet import Sheet
 from gadyn.dynamics.models import as_state, has_digits, numerical
 from gadyn.dynamics.numerics.equations import Equations
-from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
+from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.search import Search, is_isolated, require_isolated
+from gadyn.dynamics.numerics.search import Search, has_untried_seeds, is_isolated, require_isolated
 from gadyn.dynamics.numerics.stability import Modes, blur, modes, outer_margin
 from gadyn.dynamics.points import FixedPoint, FixedPoints
 
@@ -61,20 +61,22 @@ def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -
     search.quick()
     search.settle(200 if small else 8, generations=100 if small else 20)
     search.between(8 if small else 1)
-    tiny = floats.space.size <= 64
+    tiny = floats.space.size <= CHEAP_SOLVE
     search.at_random(60 if tiny else 10 if small else 0, 30 if tiny else 3 if small else 0, neighbours=8)
     if small:
         _follow_branches(search)
-    points = _judge_all(model, search)
+    points = _judge_all(model, search, [], 0)
     if _index_sum_is_wrong(chart, points):
+        judged = len(search.points)
         _follow_branches(search)
         search.at_random(600 if tiny else 60 if small else 6, 0, neighbours=16)
-        points = _judge_all(model, search)
+        points = _judge_all(model, search, points, judged)
     return FixedPoints(
         model,
         tuple(sorted((point for point in points if point.stable or not stable_only), key=_rank)),
         uncounted=any(point.stable_in_model and point.margin > 0 for point in points),
         known_incomplete=search.full or _index_sum_is_wrong(chart, points),
+        untried_seeds=has_untried_seeds(floats),
     )
 
 
@@ -100,11 +102,12 @@ def _follow_branches(search: Search) -> None:
             search.between(8)
 
 
-def _judge_all(model: Model, search: Search) -> list[FixedPoint]:
-    """The points with their stability. Those that rounding cannot tell apart count as one."""
-    points: list[FixedPoint] = []
+def _judge_all(model: Model, search: Search, points: list[FixedPoint], first: int) -> list[FixedPoint]:
+    """`points`, and the search's from `first` on with their stability. Those that rounding blurs together are one."""
     kept = np.empty((len(search.points), search.model.space.size))
-    for state in search.points:
+    for row, point in zip(kept, points, strict=False):
+        row[:] = point.population
+    for state in search.points[first:]:
         equations = Equations(search.model, search.chart, state)
         own = modes(equations, complete=True)
         if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > min(blur(equations, own), 1e-3):

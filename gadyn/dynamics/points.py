@@ -81,6 +81,8 @@ class FixedPoints(Result, Sequence[FixedPoint]):
     """Whether a point is stable only among symmetric populations, so that there are attractors unseen."""
     known_incomplete: bool = False
     """Whether the points' indices, or their sheer number, show that the search missed some."""
+    untried_seeds: bool = False
+    """Whether the model is so large, and has so many peaks, that only the likeliest were tried."""
 
     @overload
     def __getitem__(self, index: int) -> FixedPoint: ...
@@ -100,6 +102,8 @@ class FixedPoints(Result, Sequence[FixedPoint]):
         lines = [f"A numerical search found {len(self)} fixed point{'s' * (len(self) != 1)}, {stable} stable."]
         if self.uncounted:
             lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them.")
+        if self.untried_seeds:
+            lines.append("Only the highest peaks were tried: pass starts= to try others.")
         if self.known_incomplete:
             lines.append("The list is incomplete: there is at least one more.")
         return "\n".join(lines)

@@ -150,6 +150,14 @@ def test_a_branch_gets_past_a_kink_that_moves_rare_classes_by_decades(span):
     assert gd.iterate(harsher, model.vertex(0), 3000).final[:10].sum() == pytest.approx(0.9, rel=1e-9)
 
 
+def test_branches_that_nearly_cross_are_kept_apart():
+    fitness = [1.02, 2.17, 4.26, 2.78, 4.76, 1.46, 1.29, 4.14, 2.85, 1.19, 1.11, 2.75, 3.15, 3.32, 3.73, 1.74]
+    model = gd.FullModel(gd.GA(gd.FitnessTable(fitness), gd.SigmaScaling(1.2), mutation=0.002))
+    diagram = gd.bifurcation_diagram(model, RATE, (0.001, 0.4))
+    assert diagram.complete and "branch-point" not in [point.kind for point in diagram.bifurcations]
+    assert diagram.stable_count(0.002) == len(gd.fixed_points(model, stable_only=True))
+
+
 def test_an_upright_branch_is_reported_as_a_continuum():
     """At r = 1 the map is the identity on [−1, 1]."""
     model = gd.Map(lambda x, r: r * x - np.sign(x) * np.maximum(np.abs(x) - 1, 0) ** 4, {"r": 0.5}, 0.1)

@@ -12,12 +12,13 @@ from gacore.scalars import Array
 from gadyn.dynamics.continuation.events import continua, is_tip, with_bifurcations
 from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_between, passes, trace
 from gadyn.dynamics.continuation.sheet import Node, Sheet
-from gadyn.dynamics.numerics.linear import LARGEST_DENSE_SOLVE
+from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
 from gadyn.dynamics.numerics.search import SAME, Search, require_isolated
 from gadyn.dynamics.numerics.stability import blur, directions, is_singular, modes
 
 MOST_CURVES = 600
+_JUMP = 1e-3
 _PROBES = (1.0, 0.0, 0.4731, 0.7649, 0.2273, 0.8912, 0.1094, 0.6180, 0.3517)
 """Where along the range to search. Inner ones avoid round values, at which bifurcations like to sit."""
 
@@ -42,8 +43,8 @@ class Atlas:
     def explore(self, probes: int = 3) -> None:
         """Search at several values of the parameter: at more, and harder, the more there is to find."""
         sheet, rich = self.sheet, False
-        small = sheet.size <= LARGEST_DENSE_SOLVE
-        for count, fraction in enumerate(_PROBES):
+        tiny, small = sheet.size <= CHEAP_SOLVE, sheet.size <= LARGEST_DENSE_SOLVE
+        for count, fraction in enumerate(_PROBES if tiny else _PROBES[:5]):
             if count >= probes and not (rich and small):
                 break
             t = sheet.axes[0].at(fraction)
@@ -61,8 +62,8 @@ class Atlas:
                 search.quick()
                 self._adopt(search, t)
                 search.settle(60 if small else 6, generations=60)
-                search.between(4 if small else 1)
-                search.at_random(12 if small else 2, per_point=4 if small else 0, neighbours=4)
+                search.between(4 if tiny else 2 if small else 1)
+                search.at_random(12 if small else 2, per_point=4 if tiny else 1 if small else 0, neighbours=4)
                 self._adopt(search, t)
         for stall in [stall for curve in self.curves for stall in curve.stalls][:8]:
             # The map may jump there, as rank selection does where two fitness values swap.
@@ -100,8 +101,14 @@ class Atlas:
             self.switch(self._unswitched.pop(), 1.0)
 
     def add(self, start: Node) -> None:
-        curve = trace(self.sheet, self.sheet.judge(start))
-        curve.nodes = with_bifurcations(self.sheet, curve.nodes, self.junctions)
+        for _ in range(4):
+            curve = trace(self.sheet, self.sheet.judge(start))
+            curve.nodes = with_bifurcations(self.sheet, curve.nodes, self.junctions)
+            # A sign that changes where no root can be closed in on means a jump to another curve.
+            jumps = [(node.y, node.error) for node in curve.nodes[1:-1] if _JUMP < node.error < np.inf]
+            if not jumps:
+                break
+            self.sheet.narrows += jumps
         self._unswitched += self._keep(curve)
         pending, t = [(curve, start.y)], float(start.y[-1])
         while pending and not self.full:

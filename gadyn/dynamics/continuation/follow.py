@@ -105,6 +105,8 @@ class _Walk:
                 break
             spans = (self.sheet.highs - self.sheet.lows) / self.sheet.steps_across
             step = min(step, LONGEST_STEP, *(spans / np.maximum(np.abs(here.tangent[self.sheet.size :]), 1e-9)))
+            for centre, radius in self.sheet.narrows:
+                step = min(step, max(radius / 10, here.length(centre - here.y) - radius))
             kinks, to_kink = self._kink_distance(here, step)
             if to_kink < _AT_A_KINK:
                 if not self._cross_kink(here, to_kink):

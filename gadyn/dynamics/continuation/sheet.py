@@ -61,6 +61,8 @@ class Sheet:
         self.model, self.axes, self.size = model, axes, model.space.size
         self.judged = judged
         """Whether nodes carry their stability."""
+        self.narrows: list[tuple[Array, float]] = []
+        """Positions, each with a radius, near which curves pass so close that long steps jump between them."""
         self.lows = np.array([axis.coordinate(axis.low) for axis in axes])
         self.highs = np.array([axis.coordinate(axis.high) for axis in axes])
         middle = self.model_at([axis.at(0.5) for axis in axes])
@@ -150,7 +152,7 @@ class Sheet:
                     return self._node(y + step, solve, equations)
                 # Convergence is quadratic, so another step would only confirm this one.
                 if size < 1e-4 and size**3 < 1e-10 * previous**2 < np.inf:
-                    node = self._node(y + step, solve, equations)
+                    node = self._node(y + step, solve, equations, tolerance=size / 100)
                     if node is not None and abs(node.tangent[-1]) > _CLEAR * size:
                         node.early = size, normal
                         return node
@@ -161,8 +163,8 @@ class Sheet:
                 y, previous = y + step, size
         return None
 
-    def _node(self, y: Array, solve: Solve, equations: Equations) -> Node | None:
-        node = self.node(y, self.tangent(solve))
+    def _node(self, y: Array, solve: Solve, equations: Equations, tolerance: float = 1e-10) -> Node | None:
+        node = self.node(y, self.tangent(solve, tolerance=tolerance))
         if node is not None:
             node.equations = equations
         return node
@@ -180,11 +182,11 @@ class Sheet:
                 node.y, node.modes, node.outer = exact.y, exact.modes, exact.outer
         return node
 
-    def tangent(self, solve: Solve, row: int = -1) -> Array:
+    def tangent(self, solve: Solve, row: int = -1, tolerance: float = 1e-10) -> Array:
         """The direction within the sheet that moves along one border row alone."""
         unit = np.zeros(self.size + len(self.axes))
         unit[row] = 1
-        return solve(unit, 1e-10)
+        return solve(unit, tolerance)
 
     def node(self, y: Array, direction: Array) -> Node | None:
         y[self.size :] = np.clip(y[self.size :], self.lows, self.highs)

@@ -69,8 +69,11 @@ def leading_eigenvalues(matrix: Array) -> Array | None:
         power = matrix
         for _ in range(_SQUARINGS):
             power = power @ power
-        basis = dorgqr(*dgeqrf(power @ _probes(len(matrix)))[:2])[0]
-        if not np.abs(power - basis @ (basis.T @ power)).max() < 1e-10:
+        for rank in (_BASIS, len(matrix) // 3):
+            basis = dorgqr(*dgeqrf(power @ _probes(len(matrix), rank))[:2])[0]
+            if np.abs(power - basis @ (basis.T @ power)).max() < 1e-10:
+                break
+        else:
             return None
         real, imaginary, *_ = dgeev(basis.T @ (matrix @ basis), compute_vl=0, compute_vr=0)
         values = real + 1j * imaginary
@@ -81,8 +84,8 @@ def leading_eigenvalues(matrix: Array) -> Array | None:
 
 
 @lru_cache(maxsize=8)
-def _probes(size: int) -> Array:
-    return np.random.default_rng(0).normal(size=(size, _BASIS))
+def _probes(size: int, rank: int) -> Array:
+    return np.random.default_rng(0).normal(size=(size, rank))
 
 
 def perron_root(matrix: Array, ignore_below: float) -> tuple[float, Array | None] | None:

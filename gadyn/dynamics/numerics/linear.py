@@ -9,6 +9,8 @@ from gacore.errors import SolverError
 from gacore.model import Linearisation
 from gacore.scalars import Array
 
+CHEAP_SOLVE = 64
+"""Up to this size a Newton step costs little more than Python's overhead, so searches can be lavish."""
 LARGEST_DENSE_SOLVE = 256
 LARGEST_DENSE_SPECTRUM = 1024
 
@@ -56,8 +58,6 @@ def least_squares_solver(operator: Operator) -> Solve:
 
 
 def _krylov_solver(operator: Operator, columns: Array | None, rows: Array | None) -> Solve:
-    from scipy.sparse.linalg import LinearOperator, gmres
-
     def apply(v: Array) -> Array:
         if columns is None or rows is None:
             return operator.apply(v)
@@ -65,15 +65,48 @@ def _krylov_solver(operator: Operator, columns: Array | None, rows: Array | None
         return np.concatenate([operator.apply(v[:size]) + columns @ v[size:], rows @ v])
 
     def solve(rhs: Array, tolerance: float) -> Array:
-        system = LinearOperator((len(rhs),) * 2, apply, dtype=float)
-        basis = int(np.clip(1e8 // len(rhs), 20, 120))
-        solution: Array
-        solution, unfinished = gmres(system, rhs, rtol=tolerance, restart=basis, maxiter=4)
-        if unfinished and np.linalg.norm(apply(solution) - rhs) > 1e-2 * np.linalg.norm(rhs):
-            return np.full(len(rhs), np.nan)
-        return solution
+        solution, residual, size = np.zeros(len(rhs)), rhs, float(np.linalg.norm(rhs))
+        for _ in range(4):
+            step, left = _gmres(apply, residual, tolerance * size, int(np.clip(1e8 // len(rhs), 20, 120)))
+            solution += step
+            if not left > tolerance * size:
+                return solution
+            residual = rhs - apply(solution)
+        return solution if left < 1e-2 * size else np.full(len(rhs), np.nan)
 
     return solve
+
+
+def _gmres(apply: Callable[[Array], Array], rhs: Array, goal: float, most: int) -> tuple[Array, float]:
+    """One cycle of GMRES, and the norm of the residual that it leaves.
+
+    SciPy's orthogonalises vector by vector in Python, which costs as much as the products do on a thousand
+    strings. Two passes of classical Gram–Schmidt are as accurate, and are matrix products.
+    """
+    size = float(np.linalg.norm(rhs))
+    if not 0 < size < np.inf:
+        return rhs, size
+    basis, hessenberg, null = np.empty((most + 1, len(rhs))), np.zeros((most + 1, most)), np.ones(most + 1)
+    basis[0] = rhs / size
+    for k in range(1, most + 1):
+        v = apply(basis[k - 1])
+        for _ in range(2):
+            parts = basis[:k] @ v
+            v = v - parts @ basis[:k]
+            hessenberg[:k, k - 1] += parts
+        hessenberg[k, k - 1] = length = np.linalg.norm(v)
+        if not np.isfinite(length):
+            return np.full(len(rhs), np.nan), np.nan
+        if length <= 1e-15 * np.abs(hessenberg[:k, k - 1]).max():
+            break
+        basis[k] = v / length
+        # The least residual is the right-hand side's part along the Hessenberg matrix's left null vector.
+        null[k] = -(null[:k] @ hessenberg[:k, k - 1]) / length
+        if size <= goal * np.linalg.norm(null[: k + 1]):
+            break
+    target = size * np.eye(1, k + 1)[0]
+    weights = np.linalg.lstsq(hessenberg[: k + 1, :k], target, rcond=1e-15)[0]
+    return weights @ basis[:k], float(np.linalg.norm(hessenberg[: k + 1, :k] @ weights - target))
 
 
 def arnoldi(apply: Callable[[Array], Array], start: Array, count: int) -> tuple[Array, Array]:

@@ -9,13 +9,13 @@ from gacore.errors import InputError
 from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.numerics.equations import Equations
-from gadyn.dynamics.numerics.linear import least_squares_solver, solver
+from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, least_squares_solver, solver
 
 ROUNDING = 3e-14
 """A residual this small is rounding error."""
 
-_PATIENCE = 3
-"""Steps that may pass without progress where each costs a Krylov solve. Cheap ones may wander on."""
+_PATIENCE = (8, 3)
+"""The costly steps that may pass without progress: with a matrix, and without one."""
 
 OUTSIDE_THE_MAP = (InputError, OverflowError, ZeroDivisionError, FloatingPointError)
 """What a model may raise at a trial state that the solver, not the user, chose."""
@@ -56,7 +56,7 @@ def newton(
                 return None
             if residual < best:
                 best, best_at = residual, attempt
-            elif equations.jacobian is None and attempt > best_at + _PATIENCE:
+            elif len(state) > CHEAP_SOLVE and attempt > best_at + _PATIENCE[equations.jacobian is None]:
                 return None
             solve = least_squares_solver(equations.operator) if singular else solver(equations.operator)
             step = solve(-equations.residual, min(1e-2, max(residual, 1e-6)))

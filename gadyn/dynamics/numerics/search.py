@@ -93,7 +93,7 @@ class Search:
                         self.add(corner)
                     elif dense:  # one-way mutation keeps a fixed point beside even an unfit corner
                         self.start_from(corner, generations=1)
-        self.settle(600 if dense else 24, generations)
+        self.settle(most_seeds(self.model), generations)
 
     def settle(self, most: int, generations: int) -> None:
         """Let the first seeds run toward their attractors, which Newton's method alone can jump past."""
@@ -122,6 +122,14 @@ class Search:
                 misses = 0
             else:
                 misses += 1
+
+
+def most_seeds(model: Model) -> int:
+    return 600 if model.space.size <= 4096 else 24
+
+
+def has_untried_seeds(model: Model) -> bool:
+    return next(islice(model.seeds(), most_seeds(model), None), None) is not None
 
 
 def require_isolated(equations: Equations, found: Modes | None = None, where: str = "") -> None:
