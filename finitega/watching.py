@@ -66,7 +66,12 @@ def observe(
     for k in range(present):
         total += levels[k] * members[k]
         worst, best = min(worst, levels[k]), max(best, levels[k])
-    mean = min(max(total / watch.size, worst), best)
+    mean = total / watch.size
+    if not math.isfinite(mean):  # the sum alone overflowed
+        mean = 0.0
+        for k in range(present):
+            mean += levels[k] * (members[k] / watch.size)
+    mean = min(max(mean, worst), best)
     row = generation // watch.every
     recorded, times, stopped = row * watch.every == generation, records.times[run], False
 

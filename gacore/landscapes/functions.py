@@ -17,6 +17,8 @@ from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import as_text
 from gacore.validation import COUNT, REAL
 
+_ROUNDING = 4e-15
+
 
 @dataclass(frozen=True)
 class FitnessFunction(Landscape):
@@ -70,9 +72,15 @@ class FitnessFunction(Landscape):
         if not exactly and (plain or set(map(type, returned)) <= {int, float, np.int64, np.float64}):
             values = np.array(returned, dtype=float)
             if np.isfinite(values).all() and not self._exceeds_maximum(values.max(initial=-np.inf)):
-                return values
+                return self._snapped(values)
         checked = [self._checked(value, row, exactly) for value, row in zip(returned, bits, strict=True)]
-        return np.array(checked, dtype=object if exactly else float)
+        return np.array(checked, dtype=object) if exactly else self._snapped(np.array(checked, dtype=float))
+
+    def _snapped(self, values: Array) -> Array:
+        """A value that only rounding parts from the maximum is the maximum, or no run would be seen to reach it."""
+        if self.maximum is not None:
+            values[values >= self.maximum - _ROUNDING * abs(self.maximum)] = self.maximum
+        return values
 
     def _checked(self, value: Any, bits: Array, exactly: bool) -> Number:
         value = value.item() if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 else value
@@ -90,7 +98,7 @@ class FitnessFunction(Landscape):
         )
 
     def _exceeds_maximum(self, value: Number) -> bool:
-        return self.maximum is not None and bool(value > self.maximum + 1e-9 * abs(self.maximum))
+        return self.maximum is not None and bool(value > self.maximum + 1000 * _ROUNDING * abs(self.maximum))
 
     def to_dict(self) -> dict[str, Any]:
         return {"kind": self.kind, **{key: getattr(self, key) for key in ("name", "length", "vectorized", "maximum")}}

@@ -1,6 +1,7 @@
 """What a landscape's terms tell without listing its strings."""
 
 import re
+from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 from math import comb
@@ -29,9 +30,12 @@ def schema_average(terms: Terms, schema: str) -> Number:
     """The mean over a schema's instances, term by term."""
     defined = read_schema(schema, terms.length)
     total = exact(terms.offset)
-    for loci, alleles, coefficient in terms.schemas:
-        if tuple(map(defined.get, loci, alleles)) == alleles:
-            total += exact(coefficient) / 2 ** (len(loci) - len(defined.keys() & loci))
+    compatible = Counter(
+        (coefficient, len(loci) - len(defined.keys() & loci))
+        for loci, alleles, coefficient in terms.schemas
+        if tuple(map(defined.get, loci, alleles)) == alleles
+    )
+    total += sum(count * exact(coefficient) / 2**free for (coefficient, free), count in compatible.items())
     for loci, values in terms.counts:
         ones, free = sum(defined.get(locus, 0) for locus in loci), sum(locus not in defined for locus in loci)
         total += sum(comb(free, k) * exact(values[ones + k]) for k in range(free + 1)) / 2**free

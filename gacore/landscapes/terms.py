@@ -16,6 +16,8 @@ from gacore.strings import index_bits, unitations
 _WHOLE = 2**53
 """Float64 adds whole numbers exactly up to here."""
 _ROWS_AT_ONCE, _MOST_EXACT_VALUES = 1 << 16, 1 << 15
+_ROWS_ASKED_TWICE = 16
+"""A table would freeze one draw of a noisy function, and pass it off as the landscape."""
 
 
 class SchemaTerm(NamedTuple):
@@ -209,6 +211,13 @@ def function_values(term: FunctionTerm, exactly: bool = False) -> Array:
     count = 1 << len(term.loci)
     batches = (np.arange(first, min(first + _ROWS_AT_ONCE, count)) for first in range(0, count, _ROWS_AT_ONCE))
     values = np.concatenate([term.evaluate(index_bits(rows, len(term.loci)), exactly=exactly) for rows in batches])
+    if not exactly:
+        again = term.evaluate(index_bits(np.arange(min(count, _ROWS_ASKED_TWICE)), len(term.loci)))
+        if np.abs(again - values[: len(again)]).max() > 1e-6 * np.abs(values).max():
+            raise InputError(
+                "the fitness function gave one string two different values; noisy fitness is not supported, so "
+                "return its expected value"
+            )
     weighted: Array = values * (exact if exactly else _float)(term.weight)
     return weighted
 

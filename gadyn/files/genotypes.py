@@ -30,7 +30,7 @@ def from_cells(sheet: Sheet, column: int, reference: str | None, length: int | N
     cells = unwrapped(sheet.columns[column])
     if reference is None:
         return _padded(sheet, cells, length, complete)
-    if is_bits(reference):
+    if is_bits(reference) and all(map(is_bits, cells)):
         cells = _padded(sheet, cells, len(reference), complete)
     return _from_letters(sheet, cells, reference)
 

@@ -18,11 +18,13 @@ Variables = dict[str, tuple[tuple[str, ...], Array]]
 
 
 def variables_of(returned: Any, name: str = "") -> Variables:
-    """A result gives its fields, a mapping its entries, None nothing, and anything else the variable "value"."""
+    """A result gives its fields, a DataFrame its columns, a mapping its entries, and anything else "value"."""
     if returned is None:
         return {}
     if isinstance(returned, Result):
         returned = returned.to_dataset()
+    elif hasattr(returned, "to_xarray") and hasattr(returned, "columns"):
+        returned = returned.to_xarray()
     elif hasattr(returned, "_asdict"):
         returned = returned._asdict()
     if isinstance(returned, Mapping):

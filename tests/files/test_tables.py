@@ -126,6 +126,7 @@ def test_frames_and_dicts(tmp_path):
         ("a,replicate,fitness\n0,0,1\n0,1,2\n1,0,3\n1,1,4\n", {"replicates": "mean"}, (1.5, 3.5)),
         ("genotype,day 1,day 2\n0,1,3\n1,NA,5\n", {"fitness": ["day 1", "day 2"], "replicates": "mean"}, (2, 5)),
         ("a,x,y\n0,1,0\n1,0,0\n0,1,1\n", {"fitness": ["x", "y"], "replicates": "mean"}, (0.75, 0)),
+        ("genotype,fitness\n11,1\n21,3\n12,2\n22,4\n", {"reference": "11"}, (1, 2, 3, 4)),
         ("u,peak,fitness\n0,0,1\n1,1,2\n2,0,1\n", {}, (1, 2, 1)),
         ("ones,fitness\n0,5\n", {"missing": 1, "length": 3}, (5, 1, 1, 1)),
         ("genotype,fitness,note\n0,1,café\n1,2,\n".encode("cp1252"), {"encoding": "cp1252"}, (1, 2)),

@@ -55,6 +55,11 @@ def test_counts_are_not_used_where_they_would_be_wrong():
         gd.simulate(PLATEAU, 100, 1, method="classes")
 
 
+def test_a_mean_of_huge_values_does_not_overflow():
+    runs = gd.simulate(gd.GA(gd.Needle(1, 1e300)), 10**12, 0, start=["0", "1"])
+    assert runs.mean_fitness[0, 0] == pytest.approx(5e299)
+
+
 def test_python_fitness_gives_the_same_runs_as_compiled():
     plain = gd.FitnessFunction(lambda bits: ROAD.landscape(bits), 64)
     vectorized = gd.FitnessFunction(ROAD.landscape.terms().evaluate, 64, vectorized=True)

@@ -45,6 +45,13 @@ def test_any_kind_of_key_and_value():
     ]
 
 
+def test_a_frame_gives_its_columns():
+    grid = {"landscape.height": [0.5, 2]}
+    data = gd.sweep(lambda ga: gd.local_optima(ga).to_frame(), gd.GA(gd.Needle(2, 1)), grid)
+    assert data.string.values.tolist() == [["01", "10", "11"], ["00", "11", ""]]
+    np.testing.assert_equal(data.fitness.values, [[1, 1, 1], [2, 1, np.nan]])
+
+
 def test_a_seed_that_is_bound_or_swept_is_kept():
     def own(ga, seed=None):
         return seed

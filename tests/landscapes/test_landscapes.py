@@ -248,3 +248,17 @@ def test_a_function_above_its_maximum_is_an_error(vectorized):
     assert landscape("0111") == 3
     with pytest.raises(gd.InputError, match="for 1111, which is above its maximum"):
         landscape("1111")
+
+
+def test_a_maximum_that_is_missed_by_rounding_is_reached():
+    landscape = gd.FitnessFunction(lambda bits: 0.7 * bits[0] + 0.1 * bits[1], 2, maximum=0.8)
+    assert 0.7 + 0.1 < landscape("11") == landscape.optimum
+    assert landscape("10") == 0.7
+
+
+def test_a_noisy_function_is_not_frozen_into_a_table():
+    rng = np.random.default_rng(0)
+    noisy = gd.GA(gd.FitnessFunction(lambda bits: bits.sum() + rng.random(), 5))
+    for use in (gd.FullModel, gd.local_optima, lambda ga: gd.simulate(ga, 10**6, 1)):
+        with pytest.raises(gd.InputError, match="two different values"):
+            use(noisy)
