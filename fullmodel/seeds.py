@@ -1,7 +1,7 @@
 """Populations of strings that probably lie near fixed points."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import combinations
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array
 from gacore.strings import index_bits
 
-_MOST_PEAKS, _MOST_PAIRS = 64, 28
+_FILLED_UP_TO = 64
+"""Further strings of plateaus are tried only while there are fewer peaks than this."""
+_PAIRED_PEAKS = 8
 """The search itself starts between the points that it finds, so only the best peaks are paired here."""
 
 
@@ -21,12 +23,17 @@ def linkage_equilibrium(ones: Array) -> Array:
 
 
 def peaks(fitness: Array) -> Array:
-    """The strings with no fitter neighbour, fittest first."""
-    weak, strict = local_optimum_flags(fitness)
-    found = np.flatnonzero(weak)
-    # Strict optima go first where there are too many to try, since a wide plateau would crowd them out.
-    found = found[np.lexsort([-fitness[found], ~strict[found]])][:_MOST_PEAKS]
-    return found[np.argsort(-fitness[found], kind="stable")]
+    """Every strict optimum, and at least one string for each height of plateau. The fittest come first."""
+    weak, chosen = local_optimum_flags(fitness)
+    flat = np.flatnonzero(weak & ~chosen)
+    chosen[flat[np.unique(fitness[flat], return_index=True)[1]]] = True
+    rest = _fittest_first(np.flatnonzero(weak & ~chosen), fitness)
+    chosen[rest[: max(_FILLED_UP_TO - int(chosen.sum()), 0)]] = True
+    return _fittest_first(np.flatnonzero(chosen), fitness)
+
+
+def _fittest_first(strings: Array, fitness: Array) -> Array:
+    return strings[np.argsort(-fitness[strings], kind="stable")]
 
 
 def seeds(fitness: Array, flip_rates: Array) -> Iterator[Array]:
@@ -35,7 +42,7 @@ def seeds(fitness: Array, flip_rates: Array) -> Iterator[Array]:
     yield np.full(len(fitness), 1 / len(fitness))
     centres = np.abs(index_bits(peaks(fitness), length) - np.clip(flip_rates, 1e-9, 0.25))
     yield from map(linkage_equilibrium, centres)
-    for first, second in islice(sorted(combinations(range(len(centres)), 2), key=sum), _MOST_PAIRS):
+    for first, second in sorted(combinations(range(len(centres[:_PAIRED_PEAKS])), 2), key=sum):
         yield (linkage_equilibrium(centres[first]) + linkage_equilibrium(centres[second])) / 2
         yield linkage_equilibrium((centres[first] + centres[second]) / 2)
 
