@@ -51,7 +51,7 @@ def _measure(code: str, repeats: int) -> Cost:
     *preparation, call = code.split("; ")
     names, outcome = {**vars(inputs.gd), **vars(inputs)}, ""
     exec("\n".join(preparation), names)
-    before, times = _peak(), []
+    before, times, peaks = _peak(), list[float](), []
     while not times or (len(times) <= repeats and times[0] < _REPEATED_BELOW):
         start = time.process_time()
         try:
@@ -59,8 +59,8 @@ def _measure(code: str, repeats: int) -> Cost:
         except (inputs.gd.InputError, inputs.gd.SolverError) as error:
             outcome = f"{type(error).__name__}: {error}"
         times.append(time.process_time() - start)
-        memory = _peak() - before if len(times) == 1 else memory  # noqa: F821
-    return Cost(times[0], min(times[1:], default=math.nan), memory, outcome)
+        peaks.append(_peak())
+    return Cost(times[0], min(times[1:], default=math.nan), peaks[0] - before, outcome)
 
 
 if __name__ == "__main__":

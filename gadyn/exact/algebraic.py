@@ -1,8 +1,7 @@
 """The complete list of fixed points of a tiny model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from gacore.scalars import Array, Number
 from gacore.selection.rules import LinearRanking, Proportional, Tournament
 from gadyn.exact.certificates import certify
 from gadyn.exact.closed_forms import as_engine, population_symbols
-from gadyn.results.base import Result, along
+from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns, counted
 
 _MOST_SOLUTIONS = 64
@@ -46,21 +45,15 @@ class ExactFixedPoint(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ExactFixedPoints(Result, Sequence[ExactFixedPoint]):
+class ExactFixedPoints(Result, Listing[ExactFixedPoint]):
     """Every fixed point of `model` in the simplex, by rising mean fitness."""
 
     model: Engine
     points: tuple[ExactFixedPoint, ...]
 
-    @overload
-    def __getitem__(self, index: int) -> ExactFixedPoint: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[ExactFixedPoint]: ...
-    def __getitem__(self, index: Any) -> Any:
-        return self.points[index]
-
-    def __len__(self) -> int:
-        return len(self.points)
+    @property
+    def _items(self) -> tuple[ExactFixedPoint, ...]:
+        return self.points
 
     def headline(self) -> str:
         return f"The model has exactly {counted(len(self), 'fixed point')} in the simplex."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.scalars import Array
 from gadyn.exact.refine import refine_fixed_point, require_engine
-from gadyn.results.base import Result, along
+from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns
 
 MOST_STATES = 512
@@ -51,7 +51,7 @@ class Certificate(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Certificates(Result, Sequence[Certificate]):
+class Certificates(Result, Listing[Certificate]):
     """Certificates for points of one model. The counts are of fixed points that are proved to differ.
 
     `failures` says why each of the other points got none.
@@ -63,15 +63,9 @@ class Certificates(Result, Sequence[Certificate]):
     unstable_count: int
     conclusion: str
 
-    @overload
-    def __getitem__(self, index: int) -> Certificate: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Certificate]: ...
-    def __getitem__(self, index: int | slice) -> Certificate | Sequence[Certificate]:
-        return self.certificates[index]
-
-    def __len__(self) -> int:
-        return len(self.certificates)
+    @property
+    def _items(self) -> tuple[Certificate, ...]:
+        return self.certificates
 
     def headline(self) -> str:
         return "\n".join((self.conclusion, *self.failures))

@@ -71,7 +71,7 @@ def latex(value: Any) -> str:
 
 def as_engine(model: Any) -> Engine:
     if not isinstance(model, Engine):
-        raise InputError(f"exact algebra needs a UnitationModel or a FullModel, not a {type(model).__name__}")
+        raise InputError(f"exact work needs a UnitationModel or a FullModel, not a {type(model).__name__}")
     return model
 
 

@@ -9,6 +9,7 @@ from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
 from gacore.model import Model, Path
 from gacore.scalars import Array, Number
+from gadyn.exact.closed_forms import as_engine
 
 MOST_STATES = 2048
 _GUARD_BITS = 64
@@ -58,8 +59,7 @@ def refine_fold(model: Model, path: Path, value: Number, guess: Any) -> tuple[Nu
 
 def require_engine(model: object, work: str, most_states: int) -> Engine:
     """`model`, if it is an engine small enough for `work` on dense matrices of balls."""
-    if not isinstance(model, Engine):
-        raise InputError(f"{work} needs a UnitationModel or a FullModel, not a {type(model).__name__}")
+    model = as_engine(model)
     if model.space.size > most_states:
         raise LimitError(
             f"the model has {model.space.size:,} states, and {work} takes at most {most_states:,}: that is length "

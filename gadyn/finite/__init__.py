@@ -2,14 +2,14 @@
 
 from gadyn.finite.climbing import Climbs, hill_climb
 from gadyn.finite.conditions import Condition, Fitness, MeanFitness, Share
+from gadyn.finite.cross_validation import CrossValidation, cross_validate
 from gadyn.finite.markov import MarkovChain
 from gadyn.finite.overlay import overlay
 from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import simulate
 from gadyn.finite.sweeps import sweep
-from gadyn.finite.timing import acceleration, waiting_time
-from gadyn.finite.validation import CrossValidation, cross_validate
-from gadyn.finite.waiting import Acceleration, WaitingTime
+from gadyn.finite.waiting import acceleration, waiting_time
+from gadyn.finite.waiting_summaries import Acceleration, WaitingTime
 
 __all__ = [
     "Acceleration",

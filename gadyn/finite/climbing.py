@@ -17,9 +17,9 @@ from gacore.strings import as_bits, as_text
 from gacore.validation import COUNT, REAL, Bounds, unknown
 from gadyn.finite.conditions import OPTIMUM, as_condition, known_optimum
 from gadyn.finite.execution import batches, perform, worker_count
-from gadyn.finite.methods import require_room
+from gadyn.finite.records import require_room
 from gadyn.finite.simulation import read_seed
-from gadyn.finite.waiting import WaitingTime
+from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns, counted
 

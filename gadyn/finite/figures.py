@@ -14,10 +14,10 @@ from gadyn.figures.style import BLUE, GREY, PALETTE, SKY, VERMILION, axes, legen
 
 if TYPE_CHECKING:
     from gadyn.finite.climbing import Climbs
+    from gadyn.finite.cross_validation import CrossValidation
     from gadyn.finite.markov import MarkovChain
     from gadyn.finite.runs import Runs
-    from gadyn.finite.validation import CrossValidation
-    from gadyn.finite.waiting import WaitingTime
+    from gadyn.finite.waiting_summaries import WaitingTime
 
 MOST_RUNS_DRAWN = 30
 _DASHES = ("-", "--", ":", "-.")

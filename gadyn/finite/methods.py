@@ -1,11 +1,10 @@
 """The choice between making every child and drawing counts, with the limits and rough costs of each."""
 
-from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
 
-from finitega.experiment import Experiment, Records
+from finitega.experiment import Experiment
 from finitega.packing import word_count
 from fullmodel import FullModel
 from gacore.arithmetic import FLOAT64
@@ -17,14 +16,11 @@ from gacore.scalars import Array
 from gacore.selection.formulas import CUSTOM
 from gacore.validation import unknown
 from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
-from gadyn.finite.execution import batches, perform, worker_count
-from gadyn.results.text import counted
 from unitation import UnitationModel
 from unitation.variation import ClassMutation
 
 METHODS = ("auto", "individuals", "classes", "strings")
-MOST_POPULATION_BYTES, MOST_RECORD_BYTES = 8 << 30, 4 << 30
-LONGEST_COUNTED = 28
+MOST_POPULATION_BYTES = 8 << 30
 
 
 def crosses(ga: GA) -> bool:
@@ -40,7 +36,7 @@ def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if method == "auto":
-        ranked = sorted(METHODS[1:], key=lambda name: _seconds(experiment, name))
+        ranked = sorted(METHODS[1:], key=lambda name: generation_seconds(experiment, name))
         method = next((name for name in ranked if refusal(experiment, name) is None), "individuals")
     if (error := refusal(experiment, method)) is not None:
         raise error
@@ -74,7 +70,7 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
     """Why a method cannot run the experiment exactly, or None."""
     ga = experiment.ga
     if method == "individuals":
-        if (needed := _population_bytes(experiment)) <= MOST_POPULATION_BYTES:
+        if (needed := population_bytes(experiment)) <= MOST_POPULATION_BYTES:
             return None
         return LimitError(
             f"a population of {experiment.size:,} strings needs {needed / 2**30:.3g} GiB (the limit is "
@@ -98,13 +94,13 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
     return InputError(f'this GA cannot run as counts of {method}: {cause}; simulate it with method="individuals"')
 
 
-def _population_bytes(experiment: Experiment) -> int:
+def population_bytes(experiment: Experiment) -> int:
     words = 2 if experiment.start.copies is None else 3
     levels = 0 if experiment.ga.landscape.unitation_values() is not None else 48
     return experiment.size * (8 * words * word_count(experiment.ga.length) + 24 + levels)
 
 
-def _seconds(experiment: Experiment, method: str) -> float:
+def generation_seconds(experiment: Experiment, method: str) -> float:
     """A generation's rough cost. It is a formula and not a timing, so that a seed always means the same method."""
     ga = experiment.ga
     if method == "classes":
@@ -116,44 +112,3 @@ def _seconds(experiment: Experiment, method: str) -> float:
         return 6e-5 + 1e-7 * 2.0**length + 2e-9 * crosses(ga) * 3.0**length
     per_child = 2e-6 if ga.landscape.terms().functions else 3e-9 + 5e-9 * word_count(ga.length)
     return 8e-7 + per_child * experiment.size
-
-
-def require_room(records: str, size: int, way_out: str) -> None:
-    if size > MOST_RECORD_BYTES:
-        raise LimitError(f"{records} need {size / 2**30:.3g} GiB (the limit is {MOST_RECORD_BYTES >> 30}); {way_out}")
-
-
-def carry_out(
-    experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
-) -> Records:
-    """The records of all the runs."""
-    if experiment.record & {"counts", "last_counts"} and experiment.ga.length > LONGEST_COUNTED:
-        raise LimitError(
-            f"counts of 2^{experiment.ga.length} strings are too many (the limit is length {LONGEST_COUNTED}); "
-            'record "populations" or "unitation"'
-        )
-    require_room(
-        f"the records of {counted(runs, 'run')} of {counted(experiment.generations, 'generation')}",
-        experiment.record_bytes(runs),
-        "record less, pass record_every=100, or use waiting_time, which records nothing",
-    )
-    from finitega.running import run_batch
-
-    steps_in_python = experiment.model is not None and experiment.heredity is None
-    count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
-    if method == "individuals" and executor is None:
-        count = min(count, MOST_POPULATION_BYTES // _population_bytes(experiment))
-    parts = batches(runs, _seconds(experiment, method) * (experiment.generations + 1) * runs, count, executor)
-    whole = [] if len(parts) == 1 else [Records.empty(experiment, runs)]
-
-    def collect(index: int, records: Records) -> None:
-        if len(parts) == 1:
-            whole.append(records)
-            return
-        first, size = parts[index]
-        for target, source in zip(whole[0], records, strict=True):
-            target[first : first + size] = source
-
-    tasks, sizes = [(experiment, *part) for part in parts], [size for _, size in parts]
-    perform(run_batch, tasks, sizes, "simulating", executor, count, collect)
-    return whole[0]

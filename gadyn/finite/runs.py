@@ -12,8 +12,9 @@ from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.scalars import Array
 from gadyn.finite.conditions import OPTIMUM, Condition, Share, as_condition, as_conditions
-from gadyn.finite.methods import carry_out, with_method
-from gadyn.finite.waiting import WaitingTime
+from gadyn.finite.methods import with_method
+from gadyn.finite.records import carry_out
+from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
 from gadyn.results.export import json_text
 from gadyn.results.text import Columns, counted

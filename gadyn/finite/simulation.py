@@ -12,7 +12,8 @@ from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, require_at_most, unknown
 from gadyn.finite.conditions import OPTIMUM, Share, as_conditions
-from gadyn.finite.methods import carry_out, with_method
+from gadyn.finite.methods import with_method
+from gadyn.finite.records import carry_out
 from gadyn.finite.runs import Runs, probes
 from gadyn.finite.starts import read_start
 

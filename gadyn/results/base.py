@@ -1,7 +1,8 @@
 """The base of every result."""
 
+from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from gadyn.results.text import Columns, html_table, plain_table
 if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import Dataset
+
+Item = TypeVar("Item")
 
 
 def along(*dims: str, default: Any = MISSING) -> Any:
@@ -80,3 +83,21 @@ class Result:
 
     def _repr_html_(self) -> str:
         return html_table(self.headline(), self.shown_columns())
+
+
+class Listing(Sequence[Item]):
+    """For a result that is also a sequence. It writes `_items`."""
+
+    @property
+    def _items(self) -> tuple[Item, ...]:
+        raise NotImplementedError
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
+        return self._items[index]
+
+    def __len__(self) -> int:
+        return len(self._items)

@@ -7,6 +7,7 @@ from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
 from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
 from gacore.landscapes.tables import NK, FitnessTable
 from gadyn.strings.correlation import CorrelationLength, correlation_length
+from gadyn.strings.optima import LocalOptima, local_optima
 from gadyn.strings.plotting import plot
 from gadyn.strings.populations import (
     LocusStatistics,
@@ -15,8 +16,8 @@ from gadyn.strings.populations import (
     locus_statistics,
     schema_frequency,
 )
-from gadyn.strings.tables import LocalOptima, WalshCoefficients, local_optima, walsh_coefficients
 from gadyn.strings.walks import AdaptiveWalks, adaptive_walks
+from gadyn.strings.walsh import WalshCoefficients, walsh_coefficients
 
 __all__ = [
     "NK",

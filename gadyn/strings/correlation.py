@@ -19,7 +19,7 @@ from gacore.validation import COUNT, NATURAL, Bounds, require_at_most
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
 from gadyn.strings import moves
-from gadyn.strings.tables import walsh_coefficients
+from gadyn.strings.walsh import walsh_coefficients
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

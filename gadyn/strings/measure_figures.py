@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator
 
 from gadyn.figures import style
 from gadyn.strings.correlation import CorrelationLength
+from gadyn.strings.optima import LocalOptima
 from gadyn.strings.populations import LocusStatistics
-from gadyn.strings.tables import LocalOptima, WalshCoefficients
 from gadyn.strings.walks import AdaptiveWalks
+from gadyn.strings.walsh import WalshCoefficients
 
 
 def counting_axes(ax: Axes | None, xlabel: str, ylabel: str, **figure: Any) -> Axes:

@@ -111,6 +111,14 @@ def test_underflow_does_not_break_the_chain_apart():
         mixed.expected_hitting_time(gd.Share("0", 1))
 
 
+def test_the_first_generation_is_multinomial():
+    chain = chain_of(GA, 3)
+    assert np.allclose(
+        chain.distribution([0.1, 0.2, 0.3, 0.4]), stats.multinomial.pmf(chain.states, 3, np.arange(1, 5) / 10)
+    )
+    assert chain.states[chain.distribution("01") == 1].tolist() == [[0, 3, 0, 0]]
+
+
 def test_without_mutation_uniform_populations_absorb():
     chain = chain_of(gd.GA(gd.UnitationTable([1, 1, 1])), 3, "exact")
     assert chain.states[chain.absorbing_states].tolist() == (3 * np.eye(4)).tolist()

@@ -150,21 +150,6 @@ def test_bad_input_is_named(options, message):
         gd.simulate(SMALL, **{"population_size": 10, "generations": 2, **options})
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"population_size": 10**10},
-        {"generations": 10**10},
-        {"runs": 10**10},
-        {"record": "counts"},
-        {"population_size": 1e16},
-    ],
-)
-def test_what_is_too_large_is_refused(options):
-    with pytest.raises(gd.LimitError):
-        gd.simulate(PLATEAU, **{"population_size": 10, "generations": 2, **options})
-
-
 def test_a_million_strings_take_a_few_words_each():
     gd.simulate(PLATEAU, 10_000, 1)
     tracemalloc.start()

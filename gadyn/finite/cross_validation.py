@@ -15,7 +15,8 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gacore.validation import COUNT, NATURAL, unknown
 from gadyn.finite.causes import EXPLANATIONS, likely_cause
-from gadyn.finite.methods import crosses, require_room
+from gadyn.finite.methods import crosses
+from gadyn.finite.records import require_room
 from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import require_ga, simulate
 from gadyn.finite.spread import grain, predicted_spread

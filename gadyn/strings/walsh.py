@@ -1,4 +1,4 @@
-"""Measures of a landscape that is small enough to list: Walsh coefficients and local optima."""
+"""A landscape in the Walsh basis."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -8,33 +8,16 @@ import numpy as np
 
 from fullmodel.transforms import walsh_sums
 from gacore.arithmetic import EXACT, FLOAT64
-from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
-from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array, Number
 from gacore.strings import as_bits, as_text, index_bits, unitations
 from gadyn.results.base import Result, along
 from gadyn.results.text import Columns
+from gadyn.strings.listing import SHOWN, listed, texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-LONGEST_LISTED = 24
-_SHOWN = 12
-
-
-def _table(landscape: Landscape, what: str, exact: bool = False) -> Array:
-    if landscape.length > LONGEST_LISTED:
-        raise LimitError(
-            f"{what} need all 2^{landscape.length} strings, and the limit is length {LONGEST_LISTED}; "
-            "correlation_length and adaptive_walks take any length"
-        )
-    return landscape.table(exact)
-
-
-def _texts(indices: Array, length: int) -> list[str]:
-    return [format(index, f"0{length}b") for index in indices.tolist()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,12 +53,12 @@ class WalshCoefficients(Result):
     def shown_columns(self) -> Columns:
         if self.landscape.terms().is_symbolic:
             return self.columns()
-        return self._rows(np.argsort(-np.abs(self.coefficients.astype(float)), kind="stable")[:_SHOWN])
+        return self._rows(np.argsort(-np.abs(self.coefficients.astype(float)), kind="stable")[:SHOWN])
 
     def _rows(self, masks: Array) -> Columns:
         names = self.landscape.locus_names
         return {
-            "mask": _texts(masks, self._length),
+            "mask": texts(masks, self._length),
             "loci": [" × ".join(compress(names, bits)) for bits in index_bits(masks, self._length).tolist()],
             "order": np.bitwise_count(masks).astype(int),
             "coefficient": self.coefficients[masks],
@@ -91,48 +74,5 @@ class WalshCoefficients(Result):
 def walsh_coefficients(landscape: Landscape | GA, exact: bool = False) -> WalshCoefficients:
     """The landscape in the Walsh basis, in O(ℓ 2^ℓ). With `exact`, the coefficients are fractions or symbols."""
     landscape = landscape_of(landscape)
-    table = _table(landscape, "Walsh coefficients", exact)
+    table = listed(landscape, "Walsh coefficients", exact)
     return WalshCoefficients(landscape, walsh_sums(table, EXACT if exact else FLOAT64) / len(table))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class LocalOptima(Result):
-    """Strings with no fitter neighbour one bit away, by falling fitness. A `strict` one has no equal neighbour."""
-
-    landscape: Landscape
-    indices: Array = along("optimum")
-    fitness: Array = along("optimum")
-    strict: Array = along("optimum")
-
-    def __len__(self) -> int:
-        return len(self.indices)
-
-    @property
-    def strings(self) -> list[str]:
-        return _texts(self.indices, self.landscape.length)
-
-    def headline(self) -> str:
-        counts = f"{len(self):,}, with {self.strict.sum():,} strict"
-        return f"Local optima of {type(self.landscape).__name__}: {counts}" + ", the best shown" * (len(self) > _SHOWN)
-
-    def shown_columns(self) -> Columns:
-        return LocalOptima(self.landscape, *(a[:_SHOWN] for a in (self.indices, self.fitness, self.strict))).columns()
-
-    def columns(self) -> Columns:
-        return {"string": self.strings, "fitness": self.fitness, "strict": self.strict}
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Each optimum's fitness against its distance from the best."""
-        from gadyn.strings.measure_figures import plot_local_optima
-
-        return plot_local_optima(self, ax)
-
-
-def local_optima(landscape: Landscape | GA, strict: bool = False) -> LocalOptima:
-    """Every string at which a hill climber stops, or with `strict` only those that are not on a plateau."""
-    landscape = landscape_of(landscape)
-    table = _table(landscape, "local optima")
-    is_optimum, is_strict = local_optimum_flags(table)
-    found = np.flatnonzero(is_strict if strict else is_optimum)
-    found = found[np.argsort(-table[found], kind="stable")]
-    return LocalOptima(landscape, found, table[found], is_strict[found])

@@ -1,0 +1,60 @@
+"""The strings at which a hill climber stops."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gacore.ga import GA
+from gacore.landscapes.base import Landscape, landscape_of
+from gacore.landscapes.neighbours import local_optimum_flags
+from gacore.scalars import Array
+from gadyn.results.base import Result, along
+from gadyn.results.text import Columns
+from gadyn.strings.listing import SHOWN, listed, texts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LocalOptima(Result):
+    """Strings with no fitter neighbour one bit away, by falling fitness. A `strict` one has no equal neighbour."""
+
+    landscape: Landscape
+    indices: Array = along("optimum")
+    fitness: Array = along("optimum")
+    strict: Array = along("optimum")
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def strings(self) -> list[str]:
+        return texts(self.indices, self.landscape.length)
+
+    def headline(self) -> str:
+        counts = f"{len(self):,}, with {self.strict.sum():,} strict"
+        return f"Local optima of {type(self.landscape).__name__}: {counts}" + ", the best shown" * (len(self) > SHOWN)
+
+    def shown_columns(self) -> Columns:
+        return LocalOptima(self.landscape, *(a[:SHOWN] for a in (self.indices, self.fitness, self.strict))).columns()
+
+    def columns(self) -> Columns:
+        return {"string": self.strings, "fitness": self.fitness, "strict": self.strict}
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Each optimum's fitness against its distance from the best."""
+        from gadyn.strings.measure_figures import plot_local_optima
+
+        return plot_local_optima(self, ax)
+
+
+def local_optima(landscape: Landscape | GA, strict: bool = False) -> LocalOptima:
+    """Every string at which a hill climber stops, or with `strict` only those that are not on a plateau."""
+    landscape = landscape_of(landscape)
+    table = listed(landscape, "local optima")
+    is_optimum, is_strict = local_optimum_flags(table)
+    found = np.flatnonzero(is_strict if strict else is_optimum)
+    found = found[np.argsort(-table[found], kind="stable")]
+    return LocalOptima(landscape, found, table[found], is_strict[found])
