@@ -113,19 +113,22 @@ def uniform_derivative(table: Array, weights: Array) -> Array:
     Columns do not mix, so it goes a strip at a time, which stays in the fastest cache.
     """
     n, zero = len(weights) - 1, weights[0] * 0
-    matrix, counts = zeros((n + 1, n + WIDTH), zero), zeros(n + 1, zero)
-    for v in range(n + 1):
-        counts[v] += v
+    matrix, others = zeros((n + 1, n + WIDTH), zero), zeros((n + 1, n + 1 + 2 * PAD), zero)
+    shares = zeros((n + 1, n + 1), zero)
+    for m in range(n + 1):
+        other, law, share, unit = others[m, PAD:], table[n - m, PAD:], shares[m], (zero + 1) / max(m, 1)
+        for j in range(n - m + 1):
+            other[j] = weights[m] * law[j]
+        for v in range(m + 1):
+            share[v] = unit * v
     for k in range(0, n + 1, WIDTH):
         strip = zeros((n + 1) * WIDTH, zero)
-        nothing = load(strip, 0)
         for m in range(n + 1):
-            other, share, lower = table[n - m], 1 / (counts[m] if m else zero + 1), nothing
+            other, share, lower = others[m], shares[m], load(strip, 0)
             for v in range(m + 1):
                 old = load(strip, v * WIDTH)
-                mixed = multiply_add(old, counts[np.uint64(m - v)], multiply_add(lower, counts[v], nothing))
-                added = multiply_add(load(other, max(0, PAD + k - v)), weights[m], nothing)
-                store(strip, v * WIDTH, multiply_add(mixed, share, added))
+                moved = multiply_add(lower, share[v], load(other, max(0, PAD + k - v)))
+                store(strip, v * WIDTH, multiply_add(old, share[np.uint64(m - v)], moved))
                 lower = old
         for v in range(n + 1):
             store(matrix[v], k, load(strip, v * WIDTH))

@@ -1,7 +1,7 @@
 """Computing a bifurcation diagram."""
 
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ def bifurcation_diagram(model: Model, parameter: Path = "mutation.rate", span: A
 
 def diagram_of(model: Model, atlas: Atlas) -> Diagram:
     sheet, axis = atlas.sheet, atlas.sheet.axes[0]
-    _agree_on_junctions(atlas.curves)
+    _agree_on_junctions(atlas)
     branches = [_branch(sheet, piece) for curve in atlas.curves for piece in _pieces(curve)]
     branches.sort(key=lambda branch: (branch.values.min(), branch.mean_fitness[0]))
     cycles = _cycles(atlas)
@@ -73,9 +73,12 @@ def _cycles(atlas: Atlas) -> Atlas:
     return cycles
 
 
-def _agree_on_junctions(curves: list[Curve]) -> None:
+def _agree_on_junctions(atlas: Atlas) -> None:
     """Every curve through a branch point gets the best estimate of it, so that intervals meet exactly."""
-    nodes = [node for curve in curves for node in curve.nodes if node.kind == "branch-point"]
+    nodes = [node for curve in atlas.curves for node in curve.nodes if node.kind == "branch-point"]
+    for node, upright in product(nodes, atlas.continua):
+        if abs(node.y[-1] - upright[0].y[-1]) < 1e-7:
+            node.y = np.append(node.y[:-1], upright[0].y[-1])
     best: list[Node] = []
     for node in sorted(nodes, key=lambda node: (is_tip(node), node.error)):
         same = next((other for other in best if other.length(other.y - node.y) < 2e-3), None)

@@ -1,9 +1,8 @@
 """Fixed points and their stability, as results."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import exp
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from gacore.model import Model
 from gacore.scalars import Array, Number
 from gadyn.dynamics.models import column_name, commonest, labels, numerical
 from gadyn.dynamics.numerics.stability import block_eigenvalues
-from gadyn.results.base import Result, along
-from gadyn.results.text import Columns
+from gadyn.results.base import Listing, Result, along
+from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,7 +71,7 @@ class FixedPoint(Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FixedPoints(Result, Sequence[FixedPoint]):
+class FixedPoints(Result, Listing[FixedPoint]):
     """The fixed points that a search found, by rising mean fitness. There may be others."""
 
     model: Model
@@ -84,22 +83,13 @@ class FixedPoints(Result, Sequence[FixedPoint]):
     untried_seeds: bool = False
     """Whether the model is so large, and has so many peaks, that only the likeliest were tried."""
 
-    @overload
-    def __getitem__(self, index: int) -> FixedPoint: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[FixedPoint]: ...
-    def __getitem__(self, index: Any) -> Any:
-        return self.points[index]
-
-    def __iter__(self) -> Iterator[FixedPoint]:
-        return iter(self.points)
-
-    def __len__(self) -> int:
-        return len(self.points)
+    @property
+    def _items(self) -> tuple[FixedPoint, ...]:
+        return self.points
 
     def headline(self) -> str:
         stable = sum(point.stable for point in self)
-        lines = [f"A numerical search found {len(self)} fixed point{'s' * (len(self) != 1)}, {stable} stable."]
+        lines = [f"A numerical search found {counted(len(self), 'fixed point')}, {stable} stable."]
         if self.uncounted:
             lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them.")
         if self.untried_seeds:

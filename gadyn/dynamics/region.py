@@ -10,7 +10,7 @@ from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.diagram import Interval
 from gadyn.results.base import Result, along
-from gadyn.results.text import Columns
+from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ class Region(Result):
 
     def headline(self) -> str:
         most = max(int(self.counts.max()), 2 * any((self.windows or {}).values()))
-        lines = [f"Over {' and '.join(self.parameters)}: up to {most} stable fixed point{'s' * (most != 1)}"]
+        lines = [f"Over {' and '.join(self.parameters)}: up to {counted(most, 'stable fixed point')}"]
         lines += [f"Cusp at {self.parameters[0]} = {a:.8g}, {self.parameters[1]} = {b:.8g}" for a, b in self.cusps]
         if self.slices:
             lines.append(

@@ -167,6 +167,8 @@ def test_an_upright_branch_is_reported_as_a_continuum():
     ga_diagram = gd.bifurcation_diagram(table(1.57, 4.11, 3.12, 0.92, 2.45, 2.66, 1.22, selection=gd.Truncation(0.927)))
     assert ga_diagram.continua == (0.0365,) and not ga_diagram.folds
     assert "continuum" in str(ga_diagram)
+    exchange = gd.FullModel(gd.GA(gd.FitnessTable([2.7, 3.16, 3.58, 2.84]), gd.Truncation(0.856), gd.GenePool()))
+    assert len(gd.bifurcation_diagram(exchange, RATE, (0.001, 0.4)).bistable_intervals) == 1  # no gap of rounding
 
 
 @pytest.mark.parametrize("seed", range(18))

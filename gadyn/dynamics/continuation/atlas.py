@@ -18,7 +18,7 @@ from gadyn.dynamics.numerics.search import SAME, Search, require_isolated
 from gadyn.dynamics.numerics.stability import blur, directions, is_singular, modes
 
 MOST_CURVES = 600
-_JUMP = 1e-3
+_JUMP, _SKIMS = 1e-3, 24
 _PROBES = (1.0, 0.0, 0.4731, 0.7649, 0.2273, 0.8912, 0.1094, 0.6180, 0.3517)
 """Where along the range to search. Inner ones avoid round values, at which bifurcations like to sit."""
 
@@ -65,6 +65,8 @@ class Atlas:
                 search.between(4 if tiny else 2 if small else 1)
                 search.at_random(12 if small else 2, per_point=4 if tiny else 1 if small else 0, neighbours=4)
                 self._adopt(search, t)
+        if rich and tiny and sheet.has_kinks:
+            self._skim()
         for stall in [stall for curve in self.curves for stall in curve.stalls][:8]:
             # The map may jump there, as rank selection does where two fitness values swap.
             for t in np.clip(stall[-1] + np.array([-1e-3, 1e-3]), sheet.lows[0], sheet.highs[0]).tolist():
@@ -72,6 +74,15 @@ class Atlas:
                 search.start_from(sheet.state(stall), generations=20)
                 with suppress(NotIsolatedError):
                     self._adopt(search, t)
+
+    def _skim(self) -> None:
+        """Kinks pinch off short closed curves, so search lightly at many more values."""
+        for fraction in (np.arange(_SKIMS) + 0.4731) / _SKIMS:
+            t = self.sheet.axes[0].at(float(fraction))
+            search = Search(self.sheet.model_at([t]), self.sheet.chart, self.states_at(t))
+            search.settle(6, generations=1)
+            search.at_random(4, per_point=0, neighbours=1)
+            self._adopt(search, t)
 
     def _adopt(self, search: Search, t: float) -> None:
         for state in list(search.points):
