@@ -133,8 +133,8 @@ def _signs(nodes: list[Node], margins: list[float | None]) -> Array:
 
 
 def _intervals(branch: Branch, flags: Array) -> list[Interval]:
-    runs = (branch.values[first : last + 1] for first, last in branch.stretches(flags))
-    return [(float(run.min()), float(run.max())) for run in runs]
+    ends = (branch.values[[first, last]] for first, last in branch.stretches(flags))
+    return [(float(pair.min()), float(pair.max())) for pair in ends]
 
 
 def _counts(axis: Axis, intervals: list[Interval]) -> list[tuple[Any, Any, int]]:
