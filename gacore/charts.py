@@ -1,6 +1,6 @@
 """Coordinates in which solvers move through a state space without leaving it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log, sqrt
 
 import numpy as np
@@ -11,6 +11,8 @@ from gacore.scalars import Array
 @dataclass(frozen=True)
 class Chart:
     """The states themselves."""
+
+    unit: float = field(default=1.0, kw_only=True)
 
     def coordinates(self, state: Array) -> Array:
         return state
@@ -30,11 +32,11 @@ class Chart:
 
     def size(self, x: Array) -> float:
         """What errors in `x` are measured against."""
-        return max(1.0, float(np.abs(x).max()))
+        return max(self.unit, float(np.abs(x).max()))
 
     def weights(self, x: Array) -> Array:
         """The metric at `x`: a step dx has length √Σ weights dx², and length 1 is far."""
-        weights: Array = 1 / ((1 + x * x) * sqrt(len(x)))
+        weights: Array = 1 / ((self.unit**2 + x * x) * sqrt(len(x)))
         return weights
 
     def damping(self, x: Array, step: Array) -> float:

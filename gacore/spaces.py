@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -19,10 +19,16 @@ class Euclidean:
     """States of `size` real numbers."""
 
     size: int
+    unit: float = field(default=1.0, kw_only=True)
+    """The scale of the states, below which errors are measured absolutely."""
 
     @property
     def dimension(self) -> int:
         return self.size
+
+    def magnitude(self, state: Array) -> float:
+        """What differences from a state are measured against."""
+        return max(self.unit, float(np.abs(state).max()))
 
     def validate(self, state: Any, arithmetic: Arithmetic = FLOAT64) -> Array:
         """`state` as an array of the arithmetic's numbers, or an error that says what is wrong with it."""
@@ -46,7 +52,7 @@ class Euclidean:
 
     def chart(self, step: Callable[[Array], Array]) -> Chart:
         """The coordinates that suit the fixed points of `step`."""
-        return Chart()
+        return Chart(unit=self.unit)
 
     def corners(self) -> Iterator[Array]:
         return iter(())

@@ -46,7 +46,7 @@ class Endings:
             if np.abs(state).max() > 1e100:
                 return INFINITY
             index = self._near(state)
-            if index is None and (period := period_of(states)) is not None:
+            if index is None and (period := period_of(self.model, states)) is not None:
                 index = self._add(states[-period:].copy())
             # Beside a saddle a trajectory lingers, and has ended only if rounding holds it there.
             if index is not None and (self.found[index].attracting or np.abs(state - states[-2]).max() < 1e-15):

@@ -45,7 +45,7 @@ def connection_graph(model: Model, *, generations: int = 200_000) -> "Connection
         graph.add_node(point, mean_fitness=point.mean_fitness, stable=point.stable, population=point.population)
         if point.stable_in_model:
             continue
-        reach = 1e-5 * max(1.0, np.abs(state).max())
+        reach = 1e-5 * floats.space.magnitude(state)
         for direction in directions(Equations(floats, chart, state), lambda values: np.abs(values) > 1):
             for change in (reach * direction, -reach * direction):
                 start = floats.space.normalised(chart.state(chart.nudge(state, change)))

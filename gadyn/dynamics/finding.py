@@ -110,7 +110,8 @@ def _judge_all(model: Model, search: Search, points: list[FixedPoint], first: in
     for state in search.points[first:]:
         equations = Equations(search.model, search.chart, state)
         own = modes(equations, complete=True)
-        if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > min(blur(equations, own), 1e-3):
+        apart = min(blur(equations, own), 1e-3) * search.model.space.unit
+        if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > apart:
             kept[len(points)] = state
             require_isolated(equations, own)
             points.append(_judged(model, equations, own))

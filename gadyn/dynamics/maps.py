@@ -22,7 +22,7 @@ class Map(Model):
     """Any map x ↦ step(x, **parameters), for all the analyses.
 
     `step` takes the state as a 1-D array, and the parameters by name or as one dict. `start` is a typical
-    state, near which searches begin. Everything else is optional:
+    state: searches begin near it, and it sets the scale of small differences. Everything else is optional:
 
     - `simplex=True` says that states are frequencies, which keeps solvers among them and leaves out the
       eigenvalue that would change their sum.
@@ -63,9 +63,12 @@ class Map(Model):
         self.space = Simplex(size, resolution=1e-5) if simplex else Euclidean(size)
         self.start = self.space.validate(start).copy()
         try:
-            self.space.validate(self._step(self.start.copy(), self._values))
+            image = self.space.validate(self._step(self.start.copy(), self._values))
         except InputError as error:
             raise InputError(f"step(start) is not a state like start: {error}") from None
+        if not simplex:
+            typical = float(np.abs([self.start, image]).max()) or 1.0
+            self.space = Euclidean(size, unit=float(np.clip(1, typical / 100, 10 * typical)))
 
     def _checked(self, name: str, value: Number) -> Number:
         kept = self._bounds[name].check(name, value)
@@ -143,7 +146,7 @@ class Map(Model):
     def random_state(self, rng: np.random.Generator) -> Array:
         if isinstance(self.space, Simplex):
             return self.space.sample(rng)
-        spread = np.abs(self.start) if rng.random() < 0.5 else 1.0
+        spread = np.abs(self.start) if rng.random() < 0.5 else self.space.unit ** rng.integers(2)
         state: Array = self.start + self.space.sample(rng) * spread
         return state
 

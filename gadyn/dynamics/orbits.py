@@ -69,7 +69,7 @@ def iterate(model: Model, start: Any, generations: int) -> Trajectory:
             f"{MOST_BYTES / 1e9:g} GB; iterate in shorter stretches, each from the last one's .final"
         )
     states = finite_trajectory(model, state, generations)
-    period = period_of(states)
+    period = period_of(model, states)
     outcome = "neither" if period is None else "fixed point" if period == 1 else "cycle"
     return Trajectory(model, states, model.observe(states), outcome, period)
 
@@ -85,7 +85,7 @@ def finite_trajectory(model: Model, state: Array, generations: int) -> Array:
     return states
 
 
-def period_of(states: Array) -> int | None:
+def period_of(model: Model, states: Array) -> int | None:
     """The period with which a trajectory's last states repeat, if they do.
 
     No entry may still be growing, however rare, since a rare entry that grows takes over in the end. A
@@ -98,7 +98,7 @@ def period_of(states: Array) -> int | None:
         except TypeError:
             return None
     last = tail[-1]
-    size = max(1.0, float(np.abs(last).max()))
+    size = model.space.magnitude(last)
     for period in range(1, min(LONGEST_PERIOD, len(tail) - 1) + 1):
         earlier = tail[-1 - period]
         change = float(np.abs(last - earlier).max())

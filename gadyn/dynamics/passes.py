@@ -73,16 +73,18 @@ def hysteresis(
     require_at_most("steps", steps, MOST_STEPS, "bifurcation_diagram gives the jumps exactly")
     values = axis.grid(steps)
     state = next(floats.seeds()) if start is None else as_state(floats, start)
-    rng, ends = np.random.default_rng(0), []
+    rng, unit, ends = np.random.default_rng(0), floats.space.unit, []
     for value in [*values, *values[::-1]]:
         there = floats.with_parameter(parameter, float(value))
         # Without a little noise, a state that has just lost its stability would be kept for ever.
-        state = floats.space.normalised(state + 1e-6 * (np.abs(state) + (floats.ga is None)) * rng.random(len(state)))
+        noise = 1e-6 * (np.abs(state) + unit * (floats.ga is None)) * rng.random(len(state))
+        state = floats.space.normalised(state + noise)
         states, settled = _settle(there, state, generations)
         ends.append((states, float(np.mean(there.observe(states))), settled))
         state = states[-1]
     passes = list(zip(ends[:steps], ends[: steps - 1 : -1], strict=True))
-    differ = [a[2] and b[2] and np.abs(a[0] - b[0][-1]).max(axis=1).min() > 1e-5 for a, b in passes]
+    gaps = [np.abs(a[0] - b[0][-1]).max(axis=1).min() / floats.space.magnitude(b[0]) for a, b in passes]
+    differ = [a[2] and b[2] and gap > 1e-5 for (a, b), gap in zip(passes, gaps, strict=True)]
     edges = np.flatnonzero(np.diff(differ, prepend=False, append=False))
     return Hysteresis(
         model,
@@ -101,7 +103,7 @@ def _settle(model: Model, state: Array, generations: int) -> tuple[Array, bool]:
     stretch = min(4 * LONGEST_PERIOD, generations)
     for _ in range(generations // stretch):
         states = finite_trajectory(model, state, stretch)
-        if (period := period_of(states)) is not None:
+        if (period := period_of(model, states)) is not None:
             return states[-period:].copy(), True
         state = states[-1].copy()
     return states[1:], False

@@ -1,7 +1,9 @@
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy.special import lambertw
 
 import gadyn as gd
 from gacore.description import Parameter
@@ -144,3 +146,28 @@ def test_a_users_selection_rule_works_in_all_three_engines():
 def test_bad_maps(build, message):
     with pytest.raises(gd.InputError, match=message):
         build()
+
+
+@pytest.mark.parametrize("capacity", [1e-12, 1e-6, 1, 1e6, 1e12])
+def test_the_units_of_a_state_do_not_matter(capacity):
+    """A harvested logistic stock collapses when the catch passes an eighth of the capacity."""
+    stock = gd.Map(lambda x, catch: x + x * (1 - x / capacity) / 2 - catch, {"catch": 0.08 * capacity}, capacity / 2)
+    np.testing.assert_allclose([p.population[0] / capacity for p in gd.fixed_points(stock)], [0.2, 0.8], rtol=1e-9)
+    np.testing.assert_allclose(gd.bifurcation_diagram(stock, "catch", (0, capacity / 5)).folds, [capacity / 8], 1e-9)
+    assert gd.iterate(stock, capacity / 2, 5).outcome == "neither"
+    pitchfork = gd.Map(lambda x, r: r * x - x**3 / capacity**2, {"r": 0.5}, capacity / 3)
+    np.testing.assert_allclose(gd.bifurcation_diagram(pitchfork, "r", (0.5, 1.5)).bistable_intervals, [(1, 1.5)], 1e-8)
+
+
+def test_a_start_far_below_the_fixed_points():
+    (flip,) = gd.bifurcation_diagram(gd.Map(lambda x, r: r * x * (1 - x), {"r": 2}, 1e-9), "r", (2, 3.3)).bifurcations
+    assert flip.value == pytest.approx(3, rel=1e-9)
+
+
+def test_trial_states_outside_a_maps_domain_are_skipped():
+    root = gd.Map(lambda x, a: a * np.sqrt(x), {"a": 1.0}, 0.5)
+    (branch,) = gd.bifurcation_diagram(root, "a", (0.5, 2)).branches
+    np.testing.assert_allclose(branch.populations[:, 0], branch.values**2, rtol=1e-9)
+    points = gd.fixed_points(gd.Map(lambda x, a: [a + math.log(x[0])], {"a": 2.0}, [1.5]))
+    expected = [-lambertw(-math.exp(-2), k).real for k in (0, -1)]
+    np.testing.assert_allclose([point.population[0] for point in points], expected, rtol=1e-9)

@@ -156,6 +156,7 @@ class Atlas:
         equations = (source or sheet).equations(point.y)
         gaps = np.abs(modes(equations).eigenvalues - eigenvalue)
         kernel = directions(equations, lambda values: np.abs(values - eigenvalue) < 1e-4 + 3 * gaps.min())
+        kernel = kernel * sheet.model.space.unit
         mixes = np.random.default_rng(0).normal(size=(min(12 * (len(kernel) - 1), 60), len(kernel)))
         state, t = equations.state, float(point.y[-1])
         for direction in [*kernel, *-kernel, *(mixes @ kernel)]:
@@ -188,7 +189,7 @@ class Atlas:
 
     def holds(self, state: Array, t: float, uncertainty: float = 0.0) -> bool:
         """Whether a fixed point lies on a known curve."""
-        tolerance = (10 * SAME + uncertainty) * max(1.0, float(np.abs(state).max()))
+        tolerance = (10 * SAME + uncertainty) * self.sheet.model.space.magnitude(state)
         if any(np.abs(known - state).max() <= tolerance for known in self._states(t, state)):
             return True
         steps = (step for nodes in self.continua if abs(nodes[0].y[-1] - t) < 1e-9 for step in pairwise(nodes))

@@ -119,7 +119,8 @@ def continua(sheet: Sheet, nodes: list[Node]) -> list[list[Node]]:
     still = np.abs(np.diff([node.y[-1] for node in nodes])) < 1e-13
     edges = np.flatnonzero(np.diff(still, prepend=False, append=False))
     runs = [nodes[first : last + 1] for first, last in zip(edges[::2], edges[1::2], strict=True)]
-    return [run for run in runs if np.abs(sheet.state(run[0].y) - sheet.state(run[-1].y)).max() > 1e-2]
+    visible = 1e-2 * sheet.model.space.unit
+    return [run for run in runs if np.abs(sheet.state(run[0].y) - sheet.state(run[-1].y)).max() > visible]
 
 
 def _mark_flat_folds(nodes: list[Node]) -> None:

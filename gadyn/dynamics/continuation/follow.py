@@ -163,7 +163,7 @@ class _Walk:
 
     def _runs_to_infinity(self, node: Node) -> bool:
         chart, size = self.sheet.chart, self.sheet.size
-        return chart.size(node.y[:size]) > 1e5 * chart.size(self.nodes[0].y[:size])
+        return chart.size(node.y[:size]) > 1e5 * max(1.0, chart.size(self.nodes[0].y[:size]))
 
     def _predict(self, here: Node, step: float) -> tuple[Array, Array]:
         if self.smooth > 1 and (last := here.length(here.y - self.nodes[-2].y)) > step / 3:

@@ -48,6 +48,11 @@ class Equations:
             self.residual[self.row], matrix[self.row] = value / self._unit, gradient * before / self._unit
         self.operator = Operator(matrix.__matmul__, matrix)
 
+    @property
+    def is_finite(self) -> bool:
+        """False at the edge of a map's domain, where it has no derivative."""
+        return self.jacobian is None or bool(np.isfinite(self.jacobian.sum()))
+
     def residual_for(self, model: Model, state: Array | None = None) -> Array:
         """The residual of a nearby model or state, in the same form as this one's."""
         state = self.state if state is None else state

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from gacore.charts import Chart
-from gacore.errors import InputError
 from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.numerics.equations import Equations
@@ -17,7 +16,7 @@ ROUNDING = 3e-14
 _PATIENCE = (8, 3)
 """The costly steps that may pass without progress: with a matrix, and without one."""
 
-OUTSIDE_THE_MAP = (InputError, OverflowError, ZeroDivisionError, FloatingPointError)
+OUTSIDE_THE_MAP = (ValueError, OverflowError, ZeroDivisionError, FloatingPointError)
 """What a model may raise at a trial state that the solver, not the user, chose."""
 
 
@@ -40,7 +39,7 @@ def newton(
     `singular` takes the shortest steps, for fixed points that may not be isolated. `shortcut` names the
     known fixed point that an iterate is plainly converging to, if any.
     """
-    state, previous, farthest = guess, np.inf, 1e8 * chart.size(guess)
+    state, previous, farthest = guess, np.inf, 1e8 * max(1.0, chart.size(guess))
     best, best_at = np.inf, 0
     with np.errstate(all="ignore"):
         for attempt in range(iterations):
@@ -52,7 +51,7 @@ def newton(
             unit = chart.size(x)
             residual = float(np.abs(equations.residual).max()) / unit
             # Far enough out, any bounded change looks like rounding.
-            if not residual < np.inf or unit > farthest:
+            if not residual < np.inf or unit > farthest or not equations.is_finite:
                 return None
             if residual < best:
                 best, best_at = residual, attempt

@@ -43,7 +43,7 @@ class Search:
             return None
         distances = np.abs(self._stack[: len(self.points)] - state).max(axis=1)
         nearest = int(distances.argmin())
-        return self.points[nearest] if distances[nearest] <= within * max(1.0, np.abs(state).max()) else None
+        return self.points[nearest] if distances[nearest] <= within * self.model.space.magnitude(state) else None
 
     def add(self, point: Array) -> bool:
         """Keep a fixed point and its images under the symmetries. False if it was known."""
@@ -146,7 +146,7 @@ def is_isolated(equations: Equations, found: Modes) -> bool:
     if not is_singular(equations, found):
         return True
     model, chart, state = equations.model, equations.chart, equations.state
-    reach = 0.02 * max(1.0, float(np.abs(state).max()))
+    reach = 0.02 * model.space.magnitude(state)
     for direction in directions(equations, lambda values: np.abs(values - 1) < 1e-7)[:4]:
         for sign in (1, -1):
             guess = model.space.normalised(chart.state(chart.nudge(state, sign * reach * direction)))
