@@ -58,12 +58,12 @@ def against_walsh(length: int, target: float, rounds: int) -> Row:
 def peak_memory(length: int) -> Row:
     """The resident memory of a fresh process that builds the model and takes a step."""
     code = (
-        "import resource, gadyn, benchmarks.full_model as b\n"
+        "import gadyn, benchmarks.isolation, benchmarks.full_model as b\n"
         f"model, p = b.case({length}, gadyn.UniformCrossover()); model.step(p)\n"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "print(benchmarks.isolation.peak())"
     )
     used = int(subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.PIPE).stdout)
-    gigabytes = used / (1e9 if sys.platform == "darwin" else 1e6)
+    gigabytes = used / 1e9
     return Row(f"memory for a generation, ℓ = {length}", "the whole process", gigabytes, 1, at_most=True, unit=" GB")
 
 

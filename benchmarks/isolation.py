@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -41,8 +40,9 @@ def cost_of(code: str, patience: float = 60, repeats: int = 1, cold: bool = Fals
     return Cost(*json.loads(done.stdout.splitlines()[-1]))
 
 
-def _peak() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+def peak() -> int:
+    """This process's greatest resident memory in bytes, on Linux. `getrusage` would count its parent's too."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def _measure(code: str, repeats: int) -> Cost:
@@ -51,7 +51,7 @@ def _measure(code: str, repeats: int) -> Cost:
     *preparation, call = code.split("; ")
     names, outcome = {**vars(inputs.gd), **vars(inputs)}, ""
     exec("\n".join(preparation), names)
-    before, times, peaks = _peak(), list[float](), []
+    before, times, peaks = peak(), list[float](), []
     while not times or (len(times) <= repeats and times[0] < _REPEATED_BELOW):
         start = time.process_time()
         try:
@@ -59,7 +59,7 @@ def _measure(code: str, repeats: int) -> Cost:
         except (inputs.gd.InputError, inputs.gd.SolverError) as error:
             outcome = f"{type(error).__name__}: {error}"
         times.append(time.process_time() - start)
-        peaks.append(_peak())
+        peaks.append(peak())
     return Cost(times[0], min(times[1:], default=math.nan), peaks[0] - before, outcome)
 
 
