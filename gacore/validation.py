@@ -95,5 +95,5 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is none of `choices`."""
     choices = list(choices)
     close = get_close_matches(str(name).lower(), choices, n=1)
-    guess = f"did you mean {close[0]!r}? " if close else ""
-    return InputError(f"unknown {what} {name!r}; {guess}The choices are: {', '.join(choices) or 'none'}")
+    guess = f"did you mean {close[0]!r}? The" if close else "the"
+    return InputError(f"unknown {what} {name!r}; {guess} choices are: {', '.join(choices) or 'none'}")
