@@ -30,8 +30,8 @@ class Balance(NamedTuple):
     """w · (G(p) − p)."""
     sizes: Array
     """The size of the terms that each entry adds to `value`, per unit of it: what rounding is relative to."""
-    gradient: Array | None
-    """w · (J − I), on directions within the state space."""
+    gradient: Callable[[], Array] | None
+    """w · (J − I), on directions within the state space. Few states need it, so it is computed on request."""
 
 
 class Linearisation(NamedTuple):
@@ -166,7 +166,10 @@ class Model(Protocol):
         return None
 
     def symmetry_blocks(self, state: Array) -> Iterator[Block]:
-        """The rest of the derivative, where the model's states are the symmetric ones of a larger system."""
+        """The rest of the derivative, where the model's states are the symmetric ones of a larger system.
+
+        The blocks come in order of falling `bound`.
+        """
         return iter(())
 
     def symmetries(self) -> Sequence[Array]:

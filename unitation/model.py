@@ -118,9 +118,8 @@ class UnitationModel(Engine):
     def _balance(self, p: Array, factor: Array, gradient: Array | None) -> Balance:
         rates = self._mutation.up, self._mutation.down
         centred, change, sizes = compiled(balance.unitation_change)(p, factor, *rates)
-        if gradient is not None:
-            gradient = compiled(balance.unitation_change_gradient)(p, factor, gradient, centred, *rates)
-        return Balance(centred, change, sizes, gradient)
+        slope = partial(compiled(balance.unitation_change_gradient), p, factor, gradient, centred, *rates)
+        return Balance(centred, change, sizes, None if gradient is None else slope)
 
     def parameter_derivative(self, state: Any, path: str) -> Array:
         """∂step/∂parameter: by formula for the rates of mutation and crossover, and else numerically."""
@@ -183,7 +182,7 @@ class UnitationModel(Engine):
             return None
         surplus = compiled(balance.excess)(p, factor)[1:-1]
         loss = (self._mutation.up + self._mutation.down) * factor[1:-1]
-        return Balance(np.ones(self.length - 1), 0.0, np.abs(surplus) + loss, surplus - loss)
+        return Balance(np.ones(self.length - 1), 0.0, np.abs(surplus) + loss, lambda: surplus - loss)
 
     def undeflated(self, state: Array) -> Array | None:
         """Without crossover, roulette on fixed weights is a linear map followed by a change of scale."""

@@ -44,7 +44,7 @@ def test_balance_is_the_change_in_mean_unitation(seed):
     assert value == pytest.approx(weights @ (linear.image - p), abs=1e-14)
     directions = np.eye(len(p)) - p[:, None]
     expected = weights @ (linear.dense() - np.eye(len(p))) @ directions
-    np.testing.assert_allclose(gradient @ directions, expected, atol=1e-11)
+    np.testing.assert_allclose(gradient() @ directions, expected, atol=1e-11)
 
 
 @pytest.mark.parametrize("seed", [seed for seed in range(90) if seed // 5 % 6 < 4])
@@ -119,6 +119,8 @@ def test_symmetry_blocks_complete_the_derivative_on_strings(seed):
         blocks.append((block.multiplicity, block.matrix()))
         radii = [np.abs(np.linalg.eigvals(matrix)).max() for _, matrix in blocks]
         assert radii[-1] <= max(block.bound, radii[1] if len(radii) > 2 else 0) + 1e-12
+    bounds = [block.bound for block in model.symmetry_blocks(p)]
+    assert bounds == sorted(bounds, reverse=True)
     # Equal traces of powers mean equal spectra, with no ill-conditioned eigenvalues in the way.
     for power in range(7):
         trace = sum(count * np.trace(np.linalg.matrix_power(matrix, power)) for count, matrix in blocks)

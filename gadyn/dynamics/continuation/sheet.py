@@ -59,6 +59,8 @@ class Sheet:
 
     def __init__(self, model: Model, axes: Sequence[Axis], *, judged: bool = True) -> None:
         self.model, self.axes, self.size = model, axes, model.space.size
+        # A function builds a whole GA, so it goes before any path that changes a part of one.
+        self._order = sorted(enumerate(axes), key=lambda pair: isinstance(pair[1].path, str))
         self.judged = judged
         """Whether nodes carry their stability."""
         self.narrows: list[tuple[Array, float]] = []
@@ -77,9 +79,8 @@ class Sheet:
 
     def model_at(self, ts: Sequence[float] | Array) -> Model:
         model = self.model
-        # A function builds a whole GA, so it goes before any path that changes a part of one.
-        for axis, t in sorted(zip(self.axes, ts, strict=True), key=lambda pair: isinstance(pair[0].path, str)):
-            model = model.with_parameter(axis.path, axis.value(float(t)))
+        for index, axis in self._order:
+            model = model.with_parameter(axis.path, axis.value(float(ts[index])))
         return model
 
     def position(self, state: Array, *ts: float) -> Array:

@@ -100,12 +100,12 @@ def perron_root(matrix: Array, ignore_below: float) -> tuple[float, Array | None
             power = power @ power
             if squarings % 2 == 0:
                 continue
-            x = power @ x
+            x = power @ (power @ (power @ (power @ x)))  # far cheaper than two more squarings
             top = x.max()
             if not 0 < top < np.inf:
                 return None
             x = np.maximum(x / top, 1e-280)
-            power /= top
+            power /= top**0.25
             y = matrix @ x
             upper, estimate = float((y / x).max()), float(y.sum() / x.sum())
             if upper < ignore_below:

@@ -45,7 +45,7 @@ class Equations:
             weights, value, sizes, gradient = linear.balance
             assert gradient is not None
             self.row, self._unit = int(np.argmax(np.abs(weights) * state)), float(sizes @ state)
-            self.residual[self.row], matrix[self.row] = value / self._unit, gradient * before / self._unit
+            self.residual[self.row], matrix[self.row] = value / self._unit, gradient() * before / self._unit
         self.operator = Operator(matrix.__matmul__, matrix)
 
     @property

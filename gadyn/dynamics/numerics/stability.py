@@ -135,7 +135,7 @@ def _slow_margin(equations: Equations) -> float:
     unit[equations.row] = 1
     with np.errstate(all="ignore"):
         v = equations.stretch * solver(equations.operator)(unit, 0)
-        excess = float(balance.gradient @ v / (balance.weights @ v))
+        excess = float(balance.gradient() @ v / (balance.weights @ v))
     return log1p(excess) if _NOISE * equations.slowness < abs(excess) < 1e-6 else 0.0
 
 
@@ -144,10 +144,10 @@ def outer_margin(model: Model, state: Array, above: float = NEAR_THE_CIRCLE) -> 
     radius = max(above, 1e-300)
     margin = log(radius)
     for block in model.symmetry_blocks(state):
-        if block.bound > radius:
-            found = _block_margin(block, radius)
-            if found > margin:
-                margin, radius = found, float(np.exp(found))
+        if not block.bound > radius:
+            break
+        if (found := _block_margin(block, radius)) > margin:
+            margin, radius = found, float(np.exp(found))
     return margin
 
 
@@ -160,7 +160,7 @@ def _block_margin(block: Block, ignore_below: float) -> float:
     if abs(margin) < 1e-7 and vector is not None and matrix.min() >= 0:
         balance = block.balance()
         if balance is not None and balance.gradient is not None:
-            margin = log1p(balance.gradient @ vector / (balance.weights @ vector))
+            margin = log1p(balance.gradient() @ vector / (balance.weights @ vector))
             noise *= slowness(balance, vector)
     return margin if abs(margin) > noise else 0.0
 
