@@ -134,6 +134,10 @@ class Model(Protocol):
         """Finitely many states that probably lie near fixed points, the likeliest first."""
         return iter(())
 
+    def estimates(self) -> Iterator[Array]:
+        """The fixed points of a far cheaper approximation to the map, stable or not."""
+        return iter(())
+
     def random_state(self, rng: np.random.Generator) -> Array:
         """A start for a search, drawn so that any fixed point's neighbourhood has a chance."""
         return self.space.sample(rng)

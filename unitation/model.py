@@ -20,7 +20,7 @@ from gacore.selection.selector import no_parents
 from gacore.spaces import Simplex
 from gacore.strings import as_bits
 from gacore.validation import Bounds
-from unitation import balance, seeds
+from unitation import balance, drift, seeds
 from unitation.formulas import NO_CROSSOVER, run_generations
 from unitation.matrices import length_refusal
 from unitation.variation import KERNELS, ClassCrossover, ClassMutation
@@ -118,8 +118,10 @@ class UnitationModel(Engine):
     def _balance(self, p: Array, factor: Array, gradient: Array | None) -> Balance:
         rates = self._mutation.up, self._mutation.down
         centred, change, sizes = compiled(balance.unitation_change)(p, factor, *rates)
+        if gradient is None:
+            return Balance(centred, change, sizes, None)
         slope = partial(compiled(balance.unitation_change_gradient), p, factor, gradient, centred, *rates)
-        return Balance(centred, change, sizes, None if gradient is None else slope)
+        return Balance(centred, change, sizes, slope)
 
     def parameter_derivative(self, state: Any, path: str) -> Array:
         """∂step/∂parameter: by formula for the rates of mutation and crossover, and else numerically."""
@@ -201,6 +203,10 @@ class UnitationModel(Engine):
 
     def seeds(self) -> Iterator[Array]:
         return seeds.seeds(self.selector.fitness, (self._mutation.up + self._mutation.down) / 2)
+
+    def estimates(self) -> Iterator[Array]:
+        if self._crossover.kind != NO_CROSSOVER:
+            yield from drift.estimates(self.selector, self._mutation.up, self._mutation.down)
 
     def random_state(self, rng: np.random.Generator) -> Array:
         return seeds.random_population(self.length, rng)

@@ -12,6 +12,7 @@ from gadyn.dynamics.continuation.atlas import MOST_CURVES, Atlas
 from gadyn.dynamics.continuation.axis import NEARLY_ZERO, Axis
 from gadyn.dynamics.continuation.cycles import Twice
 from gadyn.dynamics.continuation.events import is_tip
+from gadyn.dynamics.continuation.exploring import explore
 from gadyn.dynamics.continuation.follow import Curve
 from gadyn.dynamics.continuation.sheet import Node, Sheet
 from gadyn.dynamics.diagram import Bifurcation, Branch, Diagram, Interval
@@ -29,7 +30,7 @@ def bifurcation_diagram(model: Model, parameter: Path = "mutation.rate", span: A
     """
     floats = numerical(model)
     atlas = Atlas(Sheet(floats, [Axis.of(floats, parameter, span)]))
-    atlas.explore()
+    explore(atlas)
     return diagram_of(model, atlas)
 
 
@@ -193,6 +194,7 @@ def _unfinished(atlas: Atlas, what: str) -> list[str]:
     axis = atlas.sheet.axes[0]
     stalls = [*atlas.lost, *(stall for curve in atlas.curves for stall in curve.stalls)]
     notes = sorted({f"a {what} could not be followed past {axis.name} = {axis.value(y[-1]):.6g}" for y in stalls})
+    notes += [f"at {axis.name} = {axis.value(t):.6g} at least one fixed point is missing" for t in atlas.short]
     ends = [node for curve in atlas.curves if not curve.closed for node in (curve.nodes[0], curve.nodes[-1])]
     stable = [node for node in ends if node.is_stable]
     if any(a.length(a.y - b.y) < 1e-8 for a, b in combinations(stable, 2)):

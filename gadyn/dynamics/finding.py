@@ -1,17 +1,15 @@
 """Finding fixed points, stable or not."""
 
-from contextlib import suppress
+from itertools import islice
 from math import exp
 from typing import Any
 
 import numpy as np
 
 from gacore.charts import Chart, LogChart
-from gacore.errors import InputError, NotIsolatedError, SolverError
+from gacore.errors import SolverError
 from gacore.model import Model
-from gadyn.dynamics.continuation.atlas import Atlas
-from gadyn.dynamics.continuation.axis import Axis
-from gadyn.dynamics.continuation.sheet import Sheet
+from gadyn.dynamics.continuation.exploring import follow_branches
 from gadyn.dynamics.models import as_state, has_digits, numerical
 from gadyn.dynamics.numerics.equations import Equations
 from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
@@ -58,17 +56,18 @@ def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -
     search = Search(floats, chart)
     for start in starts:
         search.start_from(as_state(floats, start))
+    search.refine(floats.estimates())
     search.quick()
-    search.settle(200 if small else 8, generations=100 if small else 20)
+    search.pursue(islice(floats.seeds(), 200 if small else 8), generations=100 if small else 20)
     search.between(8 if small else 1)
     tiny = floats.space.size <= CHEAP_SOLVE
     search.at_random(60 if tiny else 10 if small else 0, 30 if tiny else 3 if small else 0, neighbours=8)
     if small:
-        _follow_branches(search)
+        follow_branches(search)
     points = _judge_all(model, search, [], 0)
     if _index_sum_is_wrong(chart, points):
         judged = len(search.points)
-        _follow_branches(search)
+        follow_branches(search, from_afar=True)
         search.at_random(600 if tiny else 60 if small else 6, 0, neighbours=16)
         points = _judge_all(model, search, points, judged)
     return FixedPoints(
@@ -83,23 +82,6 @@ def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -
 def _rank(point: FixedPoint) -> tuple[float, ...]:
     """Mirror images have the same mean fitness but for rounding, and are ordered by their entries."""
     return float(f"{float(point.mean_fitness):.14e}"), *np.round(-point.population.astype(float), 9)
-
-
-def _follow_branches(search: Search) -> None:
-    homotopy = search.model.homotopy()
-    if homotopy is None or not isinstance(search.chart, LogChart):
-        return
-    path, *span = homotopy
-    with suppress(NotIsolatedError, InputError):
-        axis = Axis.of(search.model, path, span)
-        atlas = Atlas(Sheet(search.model, [axis], judged=False))
-        t = axis.coordinate(float(search.model.parameter(path).value))
-        for _ in range(3):
-            for state in list(search.points):
-                atlas.add_through(state, t)
-            if not sum(search.start_from(state) for state in atlas.states_at(t)):
-                break
-            search.between(8)
 
 
 def _judge_all(model: Model, search: Search, points: list[FixedPoint], first: int) -> list[FixedPoint]:
@@ -122,9 +104,11 @@ def _index_sum_is_wrong(chart: Chart, points: list[FixedPoint]) -> bool:
     """For a map of the simplex into its interior, the signs of det(I − J) at the fixed points sum to 1."""
     if not isinstance(chart, LogChart):
         return False
-    if any(len(p.eigenvalues) < p.model.space.dimension or (np.abs(p.eigenvalues - 1) < 1e-9).any() for p in points):
+    if any((np.abs(p.eigenvalues - 1) < 1e-9).any() and not p.stable_in_model for p in points):
         return False
-    return sum((-1) ** int((p.eigenvalues.real > 1).sum()) for p in points) != 1
+    if any(len(p.eigenvalues) < p.model.space.dimension for p in points):
+        return len(points) % 2 == 0
+    return sum(1 if p.stable_in_model else (-1) ** int((p.eigenvalues.real > 1).sum()) for p in points) != 1
 
 
 def _judged(model: Model, equations: Equations, own: Modes) -> FixedPoint:

@@ -12,6 +12,7 @@ from gacore.scalars import Array
 from gadyn.dynamics.bifurcations import diagram_of
 from gadyn.dynamics.continuation.atlas import Atlas
 from gadyn.dynamics.continuation.axis import NEARLY_ZERO, Axis, holding
+from gadyn.dynamics.continuation.exploring import explore
 from gadyn.dynamics.continuation.follow import Curve, cubic, passes, trace
 from gadyn.dynamics.continuation.locus import FlatFold, Locus, fold_curve
 from gadyn.dynamics.continuation.sheet import Node, Sheet
@@ -48,7 +49,7 @@ class Plane:
             model = self.model.with_parameter(other.path, other.value(t))
             atlas = Atlas(Sheet(model, [replace(axis, path=holding(axis.path, other.path, other.value(t)))]))
             try:
-                atlas.explore(probes=2)
+                explore(atlas, probes=2)
             except NotIsolatedError:
                 # Edges can be degenerate, as two equal peaks are with no crossover at all.
                 if other.at(0.002) < t < other.at(0.998):

@@ -1,26 +1,21 @@
-"""Every curve of fixed points over one parameter that a search and branch switching can find."""
+"""The curves of fixed points over one parameter that pass through given points, or branch from those that do."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from gacore.errors import NotIsolatedError
 from gacore.scalars import Array
 from gadyn.dynamics.continuation.events import continua, is_tip, with_bifurcations
 from gadyn.dynamics.continuation.follow import Curve, between, cubic, node_between, passes, trace
 from gadyn.dynamics.continuation.sheet import Node, Sheet
-from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
 from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.search import SAME, Search, require_isolated
+from gadyn.dynamics.numerics.search import SAME, require_isolated
 from gadyn.dynamics.numerics.stability import blur, directions, is_singular, modes
 
 MOST_CURVES = 600
-_JUMP, _SKIMS = 1e-3, 24
-_PROBES = (1.0, 0.0, 0.4731, 0.7649, 0.2273, 0.8912, 0.1094, 0.6180, 0.3517)
-"""Where along the range to search. Inner ones avoid round values, at which bifurcations like to sit."""
+_JUMP = 1e-3
 
 
 class Atlas:
@@ -31,64 +26,16 @@ class Atlas:
         self.continua: list[list[Node]] = []
         self.lost: list[Array] = []
         """Fixed points from which no curve could be started."""
+        self.short: list[float] = []
+        """Coordinates at which the curves are known to miss a fixed point."""
         self._unswitched: list[Node] = []
         self._slices: dict[float, list[list[Array]]] = {}
-        first, second = (sheet.model_at([sheet.axes[0].at(f)]).symmetries() for f in _PROBES[2:4])
+        first, second = (sheet.model_at([sheet.axes[0].at(f)]).symmetries() for f in (0.4731, 0.7649))
         self._symmetries = [a for a in first if any(np.array_equal(a, b) for b in second)]
 
     @property
     def full(self) -> bool:
         return len(self.curves) >= MOST_CURVES
-
-    def explore(self, probes: int = 3) -> None:
-        """Search at several values of the parameter: at more, and harder, the more there is to find."""
-        sheet, rich = self.sheet, False
-        tiny, small = sheet.size <= CHEAP_SOLVE, sheet.size <= LARGEST_DENSE_SOLVE
-        for count, fraction in enumerate(_PROBES if tiny else _PROBES[:5]):
-            if count >= probes and not (rich and small):
-                break
-            t = sheet.axes[0].at(fraction)
-            if sheet.axes[0].value(t) in (0, 1):  # rates are degenerate there
-                t = sheet.axes[0].at(abs(fraction - 1e-4))
-            search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
-            # Two seeds mean one peak. It takes more than one plain S to suggest that anything is hidden.
-            rich = rich or len(list(islice(search.model.seeds(), 3))) != 2
-            if not rich:
-                search.quick(generations=200 if small else 1)  # far cheaper than the Newton steps that they save
-                self._adopt(search, t)
-                folds = sum(node.kind == "fold" for curve in self.curves for node in curve.nodes)
-                rich = len(search.points) not in (1, 3) or len(self.curves) > 3 or folds > 2
-            if rich:
-                search.quick()
-                self._adopt(search, t)
-                search.settle(60 if small else 6, generations=60)
-                search.between(4 if tiny else 2 if small else 1)
-                search.at_random(12 if small else 2, per_point=4 if tiny else 1 if small else 0, neighbours=4)
-                self._adopt(search, t)
-        if rich and tiny and sheet.has_kinks:
-            self._skim()
-        for stall in [stall for curve in self.curves for stall in curve.stalls][:8]:
-            # The map may jump there, as rank selection does where two fitness values swap.
-            for t in np.clip(stall[-1] + np.array([-1e-3, 1e-3]), sheet.lows[0], sheet.highs[0]).tolist():
-                search = Search(sheet.model_at([t]), sheet.chart, self.states_at(t))
-                search.start_from(sheet.state(stall), generations=20)
-                with suppress(NotIsolatedError):
-                    self._adopt(search, t)
-
-    def _skim(self) -> None:
-        """Kinks pinch off short closed curves, so search lightly at many more values."""
-        for fraction in (np.arange(_SKIMS) + 0.4731) / _SKIMS:
-            t = self.sheet.axes[0].at(float(fraction))
-            search = Search(self.sheet.model_at([t]), self.sheet.chart, self.states_at(t))
-            search.settle(6, generations=1)
-            search.at_random(4, per_point=0, neighbours=1)
-            self._adopt(search, t)
-
-    def _adopt(self, search: Search, t: float) -> None:
-        for state in list(search.points):
-            self.add_through(state, t)
-        for state in self.states_at(t):
-            search.add(state)
 
     def add_through(self, state: Array, t: float) -> None:
         """Add the curve through a fixed point, if it is new, and all that branch from it."""
@@ -160,7 +107,8 @@ class Atlas:
         mixes = np.random.default_rng(0).normal(size=(min(12 * (len(kernel) - 1), 60), len(kernel)))
         state, t = equations.state, float(point.y[-1])
         for direction in [*kernel, *-kernel, *(mixes @ kernel)]:
-            size = point.length(np.append(direction / equations.stretch, 0))
+            with np.errstate(over="ignore"):  # the rarest entries may change by hundreds of decades
+                size = point.length(np.append(direction / equations.stretch, 0))
             for reach in (0.03, 0.003):
                 change = direction * (reach / min(size, 100))
                 guess = np.append(sheet.chart.nudge(state, change), t)
@@ -195,6 +143,9 @@ class Atlas:
         steps = (step for nodes in self.continua if abs(nodes[0].y[-1] - t) < 1e-9 for step in pairwise(nodes))
         return any(passes(a, b, self.sheet.position(state, t), 0.02) is not None for a, b in steps)
 
+    def bifurcates_at(self, t: float) -> bool:
+        return any(node.kind and abs(node.y[-1] - t) < 1e-6 for curve in self.curves for node in curve.nodes)
+
     def states_at(self, t: float) -> list[Array]:
         """Where the known curves cross one value of the parameter."""
         found = self._slices.setdefault(t, [])
@@ -212,7 +163,8 @@ class Atlas:
 def crossings(sheet: Sheet, nodes: list[Node], t: float, near: Array | None = None) -> Iterator[Array]:
     """The fixed points at which a curve crosses coordinate `t`, or just those that may be `near`."""
     offsets = np.array([node.y[-1] for node in nodes]) - t
-    for index in np.flatnonzero(np.abs(offsets) < 1e-12):
+    closed = len(nodes) > 1 and np.array_equal(nodes[0].y, nodes[-1].y)
+    for index in np.flatnonzero(np.abs(offsets[: len(nodes) - closed]) < 1e-12):
         yield sheet.state(nodes[index].y)
     offsets[np.abs(offsets) < 1e-12] = 0
     for index in np.flatnonzero(offsets[:-1] * offsets[1:] < 0):

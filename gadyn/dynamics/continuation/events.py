@@ -111,7 +111,17 @@ def with_bifurcations(sheet: Sheet, nodes: list[Node], junctions: Sequence[Node]
         if a.kind is None and b.kind is None:
             marked += _inside(sheet, a, b, junctions, depth=0)
         marked.append(b)
+    _name_blurred_folds(marked)
     return marked
+
+
+def _name_blurred_folds(nodes: list[Node]) -> None:
+    """Where rounding hides the critical eigenvalue beside a turn, the nearest nodes that show it tell its kind."""
+    clear = [i for i, node in enumerate(nodes) if node.modes is not None and not node.modes.marginal]
+    for first, last in pairwise(clear):
+        a, b, events = nodes[first], nodes[last], [node for node in nodes[first + 1 : last] if node.kind]
+        if last > first + 2 and [node.kind for node in events] == ["branch-point"] and heading(a) * heading(b) < 0:
+            events[0].kind = _kind(heading, (a, b), (a, b))
 
 
 def continua(sheet: Sheet, nodes: list[Node]) -> list[list[Node]]:

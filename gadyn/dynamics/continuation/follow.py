@@ -175,7 +175,7 @@ class _Walk:
         sheet = self.sheet
         guess, direction = self._predict(here, step)
         normal = here.weights * direction / here.length(direction)
-        if not sheet.inside(guess):
+        if not sheet.inside(guess + 1e-3 * (guess - here.y)):  # a node a hair short of the edge would end the curve
             ts, moves = here.y[sheet.size :], (guess - here.y)[sheet.size :]
             edges = np.where(moves > 0, sheet.highs, sheet.lows)
             parts = np.divide(edges - ts, moves, out=np.full(len(ts), np.inf), where=moves != 0)

@@ -63,22 +63,40 @@ class Search:
 
     def start_from(self, guess: Array, generations: int = 0) -> bool:
         """Run the map for a while and then Newton's method. True if that finds a new point."""
+        known = len(self._unique)
+        self._attempt(guess, generations)
+        return len(self._unique) > known
+
+    def pursue(self, guesses: Iterable[Array], generations: int) -> None:
+        """As `start_from`, but run on for longer wherever Newton's method fails, or jumps far from the trajectory."""
+        for guess in guesses:
+            state: Array | None = guess
+            for stretch in (generations, 10 * generations, 2000):
+                if state is not None:
+                    state = self._attempt(state, stretch)
+
+    def refine(self, estimates: Iterable[Array]) -> None:
+        """A few generations make an estimate's rare entries plausible, and more would lose an unstable point."""
+        self.pursue(estimates, generations=3)
+
+    def _attempt(self, state: Array, generations: int) -> Array | None:
+        """The end of the run, unless a fixed point was found close to it."""
         if self.full:
-            return False
+            return None
         if generations:
             try:
                 with np.errstate(all="ignore"):
-                    guess = self.model.trajectory(guess, generations)[-1].copy()
+                    state = self.model.trajectory(state, generations)[-1].copy()
             except OUTSIDE_THE_MAP:
-                return False
-            if self._heading_for(guess) is not None:
-                return False
-        point = newton(self.model, self.chart, guess, iterations=40, shortcut=self._heading_for)
-        if point is None or not self.add(point):
-            return False
-        if len(self._unique) % 8 == 0:  # a continuum would go on yielding points for ever
+                return None
+            if self._heading_for(state) is not None:
+                return None
+        point = newton(self.model, self.chart, state, iterations=40, shortcut=self._heading_for)
+        if point is None:
+            return state
+        if self.add(point) and len(self._unique) % 8 == 0:  # a continuum would go on yielding points for ever
             require_isolated(Equations(self.model, self.chart, point))
-        return True
+        return None if np.abs(point - state).sum() < 0.2 * self.model.space.magnitude(state) else state
 
     def _heading_for(self, state: Array) -> Array | None:
         return self.nearby(state, 1e-6)

@@ -1,0 +1,57 @@
+"""Fixed points estimated from linkage equilibrium.
+
+Crossover keeps a population near independent loci, a family with one parameter, the allele frequency. The
+change in mean unitation along that family is a function of one variable, and its roots estimate the fixed
+points, stable or not. They are exact for gene-pool crossover at rate 1.
+
+On long strings nothing else finds the point at a plateau's edge: Newton's method cannot see the edge from
+afar, and mutation takes 1/μ generations to get there.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from math import ceil, log, pi, sqrt
+
+import numpy as np
+
+from gacore.errors import InputError
+from gacore.scalars import Array
+from gacore.selection.selector import Selector
+from unitation.seeds import linkage_equilibrium
+
+_NEAR_AN_END = 1e-12
+
+
+@lru_cache(maxsize=4)
+def _family(length: int) -> tuple[Array, Array]:
+    """Allele frequencies half a standard deviation apart, and the population at each."""
+    angles = np.linspace(0, pi / 2, 8 + ceil(2 * pi * sqrt(length)))
+    shares = np.clip(np.sin(angles) ** 2, _NEAR_AN_END, 1 - _NEAR_AN_END)
+    return shares, np.array([linkage_equilibrium(length, log(share / (1 - share))) for share in shares])
+
+
+@lru_cache(maxsize=4)
+def _shifts(selector: Selector) -> Array:
+    """What selection adds to each allele frequency. Tied classes add exactly nothing."""
+    length = len(selector.fitness) - 1
+    shares, populations = _family(length)
+    factors = np.full(populations.shape, np.nan)
+    for row, p in zip(factors, populations, strict=True):
+        try:
+            factor = selector.select(p)[1]
+        except InputError:  # all are lethal
+            continue
+        if np.isfinite(factor).all():
+            row[:] = factor - factor[p.argmax()]
+    shifts: Array = (populations * factors * (np.arange(length + 1) / length - shares[:, None])).sum(axis=1)
+    return shifts
+
+
+def estimates(selector: Selector, up: float, down: float) -> Iterator[Array]:
+    length = len(selector.fitness) - 1
+    shares, shifts = _family(length)[0], _shifts(selector)
+    drift = shifts * (1 - up - down) + (up * (1 - shares) - down * shares)
+    signs = np.where(drift == 0, 1, np.sign(drift))
+    for i in np.flatnonzero(signs[:-1] * signs[1:] < 0).tolist():
+        share = shares[i] + (shares[i + 1] - shares[i]) * (drift[i] / (drift[i] - drift[i + 1]))
+        yield linkage_equilibrium(length, log(share / (1 - share)))
