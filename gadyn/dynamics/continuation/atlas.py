@@ -104,7 +104,7 @@ class Atlas:
         gaps = np.abs(modes(equations).eigenvalues - eigenvalue)
         kernel = directions(equations, lambda values: np.abs(values - eigenvalue) < 1e-4 + 3 * gaps.min())
         kernel = kernel * sheet.model.space.unit
-        mixes = np.random.default_rng(0).normal(size=(min(12 * (len(kernel) - 1), 60), len(kernel)))
+        mixes = np.random.default_rng(0).normal(size=(np.clip(12 * (len(kernel) - 1), 0, 60), len(kernel)))
         state, t = equations.state, float(point.y[-1])
         for direction in [*kernel, *-kernel, *(mixes @ kernel)]:
             with np.errstate(over="ignore"):  # the rarest entries may change by hundreds of decades
