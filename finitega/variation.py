@@ -111,7 +111,7 @@ def pool_alleles(law: MaskLaw, parents: Array, weights: Array, sums: Array) -> N
     prepare(law)
 
 
-@formula(reorder=True)
+@formula
 def _fold(low: Array, high: Array) -> tuple[float, float]:
     """The sums of both halves of a table. The high half is then moved onto the low one."""
     zeros = ones = 0.0

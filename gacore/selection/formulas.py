@@ -215,9 +215,12 @@ def _rank_changes(rule: int, pressure: Number, size: int, shares: Array, move: A
         below, moved_below = through, moved_through
 
 
-@formula(reorder=True)
+@formula
 def _dot(a: Array, b: Array) -> Number:
-    total = b[0] * 0
-    for k in range(len(a)):
-        total = total + a[k] * b[k]
-    return total
+    """Two running sums, in a fixed order: one that the compiler chose would give a seed other runs on another CPU."""
+    even = odd = b[0] * 0
+    for k in range(len(a) // 2):
+        even, odd = even + a[2 * k] * b[2 * k], odd + a[2 * k + 1] * b[2 * k + 1]
+    if len(a) % 2:
+        even = even + a[len(a) - 1] * b[len(a) - 1]
+    return even + odd

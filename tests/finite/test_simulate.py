@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -196,3 +197,18 @@ def test_progress_shows_only_on_a_terminal(terminal, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert not out
     assert ("simulating" in err) == terminal
+
+
+def test_a_seed_gives_the_same_runs_on_a_plainer_processor():
+    """A last bit in the wheel's odds can rearrange it, so no sum may be left to the compiler's choice of order."""
+    code = (
+        "import gadyn as gd\n"
+        "for crossover in (gd.UniformCrossover(), gd.GenePool()):\n"
+        "    ga = gd.GA(gd.SlopingPlateau(50, 5, 5, 10), crossover=crossover, mutation=0.01)\n"
+        "    print(gd.simulate(ga, 500, 500, 100, seed=1, method='individuals').mean_fitness.sum())"
+    )
+    here, plain = (
+        subprocess.run([sys.executable, "-c", code], env=os.environ | cpu, capture_output=True, check=True).stdout
+        for cpu in ({}, {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
+    )
+    assert here == plain and len(here.split()) == 2
