@@ -14,9 +14,11 @@ from math import ceil, log, pi, sqrt
 
 import numpy as np
 
+from gacore.compilation import compiled
 from gacore.errors import InputError
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
+from unitation.balance import unitation_change
 from unitation.seeds import linkage_equilibrium
 
 _NEAR_AN_END = 1e-12
@@ -34,16 +36,15 @@ def _family(length: int) -> tuple[Array, Array]:
 def _shifts(selector: Selector) -> Array:
     """What selection adds to each allele frequency. Tied classes add exactly nothing."""
     length = len(selector.fitness) - 1
-    shares, populations = _family(length)
-    factors = np.full(populations.shape, np.nan)
-    for row, p in zip(factors, populations, strict=True):
+    populations = _family(length)[1]
+    shifts = np.full(len(populations), np.nan)
+    for index, p in enumerate(populations):
         try:
             factor = selector.select(p)[1]
         except InputError:  # all are lethal
             continue
         if np.isfinite(factor).all():
-            row[:] = factor - factor[p.argmax()]
-    shifts: Array = (populations * factors * (np.arange(length + 1) / length - shares[:, None])).sum(axis=1)
+            shifts[index] = compiled(unitation_change)(p, factor, 0.0, 0.0)[1] / length
     return shifts
 
 
