@@ -149,7 +149,7 @@ class Atlas:
     def states_at(self, t: float) -> list[Array]:
         """Where the known curves cross one value of the parameter."""
         found = self._slices.setdefault(t, [])
-        found += [list(crossings(self.sheet, curve.nodes, t)) for curve in self.curves[len(found) :]]
+        found += [list(crossings(self.sheet, curve, t)) for curve in self.curves[len(found) :]]
         return [state for states in found for state in states]
 
     def _states(self, t: float, near: Array) -> Iterator[Array]:
@@ -157,14 +157,14 @@ class Atlas:
             yield from self.states_at(t)
         else:
             for curve in self.curves:
-                yield from crossings(self.sheet, curve.nodes, t, near)
+                yield from crossings(self.sheet, curve, t, near)
 
 
-def crossings(sheet: Sheet, nodes: list[Node], t: float, near: Array | None = None) -> Iterator[Array]:
+def crossings(sheet: Sheet, curve: Curve, t: float, near: Array | None = None) -> Iterator[Array]:
     """The fixed points at which a curve crosses coordinate `t`, or just those that may be `near`."""
+    nodes = curve.nodes
     offsets = np.array([node.y[-1] for node in nodes]) - t
-    closed = len(nodes) > 1 and np.array_equal(nodes[0].y, nodes[-1].y)
-    for index in np.flatnonzero(np.abs(offsets[: len(nodes) - closed]) < 1e-12):
+    for index in np.flatnonzero(np.abs(offsets[: len(nodes) - curve.closed]) < 1e-12):
         yield sheet.state(nodes[index].y)
     offsets[np.abs(offsets) < 1e-12] = 0
     for index in np.flatnonzero(offsets[:-1] * offsets[1:] < 0):

@@ -41,6 +41,7 @@ def explore(atlas: Atlas, probes: int = 3) -> None:
             _adopt(atlas, search, t)
             if len(estimates) > len(search.points):
                 search.refine(estimates)
+                estimates.clear()
                 _adopt(atlas, search, t)
             folds = sum(node.kind == "fold" for curve in atlas.curves for node in curve.nodes)
             rich = len(search.points) not in (1, 3) or len(atlas.curves) > 3 or folds > 2
