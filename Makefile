@@ -1,5 +1,10 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
+
+# The first of these commands that runs the version in .python-version. A pyenv shim can exist and still fail to run.
+matching = $(firstword $(foreach python,$(1),$(shell \
+	$(python) -c 'import sys; "%d.%d" % sys.version_info[:2] == "$(VERSION)" and print("$(python)")' 2>/dev/null)))
+PYTHON ?= $(call matching,python$(VERSION) python3 python $(wildcard $(addsuffix /python$(VERSION),$(subst :, ,$(PATH)))))
 
 .PHONY: demo test lint papers bench docs figures wheel
 
@@ -31,15 +36,20 @@ figures: .venv/installed
 wheel: .venv/installed-dev
 	rm -rf dist
 	$(BIN)/python -m build --outdir dist
-	PYTHON="$(PYTHON)" .ci/check-install dist/*.whl
+	PYTHON=$(BIN)/python .ci/check-install dist/*.whl
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# An environment that is missing, broken or of another version is made afresh.
+ifeq ($(call matching,$(BIN)/python),)
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg:
+	$(if $(call matching,$(PYTHON)),,$(error Install Python $(VERSION), from python.org or with `pyenv install $(VERSION)`))
+	$(PYTHON) -m venv --clear .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed-%: pyproject.toml | $(BIN)/python
+.venv/installed-%: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

@@ -110,7 +110,7 @@ class Records(NamedTuple):
     last_population: Array
 
     @classmethod
-    def empty(cls, experiment: Experiment, runs: int) -> "Records":
+    def empty(cls, experiment: Experiment, runs: int) -> Records:
         whole = dict.fromkeys(("classes", "last_classes", "counts", "last_counts"), "int64")
         whole |= dict.fromkeys(("populations", "last_population"), "uint64")
         return cls(

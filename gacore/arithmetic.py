@@ -56,7 +56,7 @@ class Float64(Arithmetic):
     def array(self, values: Any) -> Array:
         try:
             return np.ascontiguousarray(values, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return super().array(values).astype(float)
 
     def zeros(self, shape: int | tuple[int, ...]) -> Array:

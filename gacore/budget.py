@@ -39,7 +39,7 @@ class Size:
     bits: int
 
     @classmethod
-    def of(cls, values: Iterable[Number]) -> "Size":
+    def of(cls, values: Iterable[Number]) -> Size:
         values = [value if is_symbolic(value) else exact(value) for value in values]
         fractions = [value for value in values if isinstance(value, Fraction)]
         denominator = math.lcm(*(value.denominator for value in fractions))

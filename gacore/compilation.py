@@ -12,11 +12,10 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType, FunctionType
-from typing import Any, TypeVar, cast, overload
+from typing import Any, cast, overload
 
 from gacore.lanes import teach_numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _options: dict[Callable[..., Any], dict[str, Any]] = {}
 _natives: dict[Callable[..., Any], Any] = {}
@@ -26,7 +25,7 @@ _lock = threading.RLock()
 
 
 @overload
-def formula(function: Function, /) -> Function: ...
+def formula[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
 def formula(
     *, reorder: bool = False, inline: bool = False, native: Callable[..., Any] | None = None
@@ -60,7 +59,7 @@ def formula(
     return mark if function is None else mark(function)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """The machine-code form of a formula. It releases the GIL, and is cached on disk where possible."""
     if function not in _kernels:
         with _lock:

@@ -25,7 +25,7 @@ def number(bounds: Bounds = REAL, default: Any = MISSING, *, many: bool | None =
     return field(default=default, metadata={"bounds": bounds, "many": many})
 
 
-def part(family: type["Description"], default: Any = MISSING) -> Any:
+def part(family: type[Description], default: Any = MISSING) -> Any:
     """A dataclass field that holds a description of the given family, or a tuple of them."""
     return field(default=default, metadata={"family": family})
 

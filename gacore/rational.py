@@ -18,7 +18,6 @@ from gacore.scalars import Array, Number, exact, is_symbolic
 _MOST_TERMS_TO_FACTOR = 300
 _HIGHEST_POWER_OF_EXP = 400
 
-Answer = TypeVar("Answer")
 
 
 class Quotient:
@@ -26,7 +25,7 @@ class Quotient:
 
     __slots__ = ("bottom", "field", "top")
 
-    def __init__(self, field: "RationalFunctions", top: Any, bottom: Any) -> None:
+    def __init__(self, field: RationalFunctions, top: Any, bottom: Any) -> None:
         self.field, self.top, self.bottom = field, top, bottom
 
     def __add__(self, other: Number) -> Any:
@@ -51,7 +50,7 @@ class Quotient:
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "Quotient":
+    def __neg__(self) -> Quotient:
         return Quotient(self.field, -self.top, self.bottom)
 
     def __sub__(self, other: Number) -> Any:
@@ -66,7 +65,7 @@ class Quotient:
     def __rtruediv__(self, other: Number) -> Any:
         return self**-1 * other
 
-    def __pow__(self, exponent: Number) -> "Quotient":
+    def __pow__(self, exponent: Number) -> Quotient:
         if not isinstance(exponent, int | np.integer):
             return self.field.number(self._sympy_() ** self.field.number(exponent)._sympy_())
         if exponent < 0 and not self:
@@ -95,15 +94,15 @@ class Quotient:
     def __str__(self) -> str:
         return str(self._sympy_())
 
-    def exp(self) -> "Quotient":
+    def exp(self) -> Quotient:
         import sympy
 
         return self.field.number(sympy.exp(self._sympy_()))
 
-    def sqrt(self) -> "Quotient":
+    def sqrt(self) -> Quotient:
         return self ** Fraction(1, 2)
 
-    def reduced(self) -> "Quotient":
+    def reduced(self) -> Quotient:
         return Quotient(self.field, *_cancel(self.top, self.bottom))
 
     def _sympy_(self) -> Any:
@@ -191,7 +190,7 @@ class RationalFunctions(Arithmetic):
         return sympy.Add(*terms)
 
 
-def in_field(work: Callable[[RationalFunctions], Answer], expressions: Iterable[Number] = ()) -> Answer:
+def in_field[Answer](work: Callable[[RationalFunctions], Answer], expressions: Iterable[Number] = ()) -> Answer:
     """`work(field)`, in a field that holds `expressions` and whatever else the work turns out to need."""
     known = list(expressions)
     while True:

@@ -3,7 +3,7 @@
 import math
 import sys
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from gacore.compilation import formula
 from gacore.errors import InputError, UndecidedError
 
-Number: TypeAlias = Any
+type Number = Any
 """An int, a float, a Fraction, a SymPy expression, an mpmath number or an Arb ball."""
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 """Float64, or objects of one kind of number."""
 
 

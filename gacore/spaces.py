@@ -36,7 +36,7 @@ class Euclidean:
             array = np.atleast_1d(arithmetic.array(state))
         except InputError:
             raise
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{state!r} is not a list of {self.size} finite numbers") from None
         if array.shape != (self.size,):
             raise InputError(f"the state has shape {array.shape}, but this model takes {self.size} numbers")

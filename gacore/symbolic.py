@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from gacore.engine import Engine
 
 
-def exact_step(model: "Engine", state: Array) -> Array:
+def exact_step(model: Engine, state: Array) -> Array:
     """The step of a model in exact arithmetic, from a valid state."""
     return _evaluate(model, state, Request.STEP, lambda model, p: model.advance(p))
 
 
-def exact_jacobian(model: "Engine", state: Array) -> Array:
+def exact_jacobian(model: Engine, state: Array) -> Array:
     return _evaluate(model, state, Request.JACOBIAN, dense_jacobian)
 
 
-def exact_trajectory(model: "Engine", start: Array, generations: int) -> Array:
+def exact_trajectory(model: Engine, start: Array, generations: int) -> Array:
     Workload(model.ga, model.fitness, start).require_generations(generations)
     states = [start]
     for _ in range(generations):
@@ -30,14 +30,14 @@ def exact_trajectory(model: "Engine", start: Array, generations: int) -> Array:
     return np.array(states)
 
 
-def dense_jacobian(model: "Engine", state: Array) -> Array:
+def dense_jacobian(model: Engine, state: Array) -> Array:
     """The Jacobian at a state that is not checked."""
     dense = model.linearise(state).dense
     assert dense is not None
     return dense()
 
 
-def _evaluate(model: "Engine", state: Array, request: Request, work: Callable[["Engine", Array], Array]) -> Array:
+def _evaluate(model: Engine, state: Array, request: Request, work: Callable[[Engine, Array], Array]) -> Array:
     workload = Workload(model.ga, model.fitness, state)
     workload.require(request)
     if not workload.is_symbolic:

@@ -33,7 +33,7 @@ class Bounds:
             return kept
         try:
             x: Number = kept if isinstance(kept, int | Fraction) else float(kept)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise self._error(name, value) from None
         inside = self.low <= x <= self.high and abs(x) < math.inf
         if not inside or (self.excludes_low and x == self.low) or (self.integer and x != int(x)):
@@ -62,7 +62,7 @@ class Bounds:
         if isinstance(value, str):
             try:
                 return Fraction(value.replace(" ", ""))
-            except (ValueError, ZeroDivisionError):
+            except ValueError, ZeroDivisionError:
                 raise self._error(name, value) from None
         return value
 

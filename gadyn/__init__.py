@@ -44,4 +44,4 @@ from gadyn.finite import *  # noqa: F403
 from gadyn.strings import *  # noqa: F403
 from unitation import UnitationModel as UnitationModel
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -87,27 +87,27 @@ class Landscape(Description):
         """A name for each locus: its position, unless the landscape was given names."""
         return tuple(map(str, range(self.length)))
 
-    def __add__(self, other: Any) -> "Landscape":
+    def __add__(self, other: Any) -> Landscape:
         return _combined((1, self), (1, other))
 
-    def __radd__(self, other: Any) -> "Landscape":
+    def __radd__(self, other: Any) -> Landscape:
         return _combined((1, other), (1, self))
 
-    def __sub__(self, other: Any) -> "Landscape":
+    def __sub__(self, other: Any) -> Landscape:
         return _combined((1, self), (-1, other))
 
-    def __rsub__(self, other: Any) -> "Landscape":
+    def __rsub__(self, other: Any) -> Landscape:
         return _combined((1, other), (-1, self))
 
-    def __neg__(self) -> "Landscape":
+    def __neg__(self) -> Landscape:
         return _combined((-1, self))
 
-    def __mul__(self, factor: Number) -> "Landscape":
+    def __mul__(self, factor: Number) -> Landscape:
         return _combined((factor, self))
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: Number) -> "Landscape":
+    def __truediv__(self, divisor: Number) -> Landscape:
         from gacore.landscapes.composite import reciprocal
 
         return _combined((reciprocal(divisor), self))

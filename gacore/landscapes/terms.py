@@ -130,7 +130,7 @@ class Terms:
         """What each term may add, Python code apart."""
         return [(term.coefficient,) for term in self.schemas] + [term[1] for term in (*self.counts, *self.tables)]
 
-    def _mapped(self, change: Callable[[Number], Number], denominator: float | None = None) -> "Terms":
+    def _mapped(self, change: Callable[[Number], Number], denominator: float | None = None) -> Terms:
         """The terms with every coefficient but the functions' weights changed."""
         return replace(
             self,
@@ -141,11 +141,11 @@ class Terms:
             denominator=denominator or self.denominator,
         )
 
-    def _weighted_functions(self, factor: Number) -> "Terms":
+    def _weighted_functions(self, factor: Number) -> Terms:
         functions = tuple(term._replace(weight=exact(term.weight) * factor) for term in self.functions)
         return replace(self, functions=functions)
 
-    def times(self, factor: Number, rounded: bool = False) -> "Terms":
+    def times(self, factor: Number, rounded: bool = False) -> Terms:
         """The terms of `factor` × fitness, with a denominator of 1: exactly, or `rounded` to float64."""
         factor = exact(factor) / exact(self.denominator)
         if factor == 1:
@@ -161,7 +161,7 @@ class Terms:
         return sum(len(set(values)) for _, values in self.tables) > _MOST_EXACT_VALUES
 
     @staticmethod
-    def joined(length: int, parts: Sequence[tuple[int, "Terms"]], offset: Number = 0) -> "Terms":
+    def joined(length: int, parts: Sequence[tuple[int, Terms]], offset: Number = 0) -> Terms:
         """The sum of parts, each given with the locus at which it starts."""
         parts = [(start, terms.times(1)) for start, terms in parts]
         placed = {
@@ -174,7 +174,7 @@ class Terms:
         }
         return Terms(length, exact(offset) + sum(exact(terms.offset) for _, terms in parts), **placed)  # type: ignore[arg-type]
 
-    def whole(self) -> "Terms":
+    def whole(self) -> Terms:
         """The same fitness with whole coefficients, whose float64 sums do not depend on their order.
 
         Coefficients with too many digits for that are rounded, unless one would change by a part in 10¹².

@@ -13,7 +13,6 @@ from gadyn.cli.options import ModelChoice
 from gadyn.cli.output import note, working
 from unitation import UnitationModel
 
-Answer = TypeVar("Answer")
 
 
 def arithmetic_of(digits: str | None) -> Arithmetic:
@@ -35,7 +34,9 @@ def smallest_engine(ga: GA, choice: ModelChoice, arithmetic: Arithmetic = FLOAT6
     raise LimitError("{}, and {}; use `gadyn simulate`, or a shorter string".format(*causes))
 
 
-def whole_answer(analyse: Callable[[Engine], Answer], model: Engine, choice: ModelChoice, affordable: int) -> Answer:
+def whole_answer[Answer](
+    analyse: Callable[[Engine], Answer], model: Engine, choice: ModelChoice, affordable: int
+) -> Answer:
     """`analyse(model)`, and again on strings if symmetry breaks and the length is at most `affordable`."""
     with working(f"{type(model).__name__} at length {model.length}"):
         answer = analyse(model)

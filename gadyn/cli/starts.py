@@ -22,7 +22,7 @@ class GivenStart:
     frequencies: tuple[Any, ...] | None = None
 
     @classmethod
-    def read(cls, text: str | None, length: int) -> "GivenStart":
+    def read(cls, text: str | None, length: int) -> GivenStart:
         if text is None or text.lower() in ("random", "uniform"):
             return cls()
         if "," in text:

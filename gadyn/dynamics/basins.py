@@ -81,7 +81,7 @@ class BasinMap(Result):
         s, t = self.coordinates.T
         return {"s": s, "t": t, "basin": self.basins, "ending": [self.names[i] for i in self.basins]}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The basins in colour, with the attractors that lie in the plane."""
         from gadyn.figures.basins import plot_basins
 

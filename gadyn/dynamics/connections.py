@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gadyn.dynamics.graph import ConnectionGraph
 
 
-def connection_graph(model: Model, *, generations: int = 200_000) -> "ConnectionGraph":
+def connection_graph(model: Model, *, generations: int = 200_000) -> ConnectionGraph:
     """A `networkx.DiGraph` with an edge from each fixed point to where its unstable directions lead.
 
     Nodes are the `FixedPoint`s, with the attributes `mean_fitness`, `stable` and `population`. A direction

@@ -163,7 +163,7 @@ class Diagram(Result):
             for name in (tables[0] if tables else ())
         }
 
-    def plot(self, ax: "Axes | None" = None, y: Callable[[Array], Any] | None = None, ylabel: str = "") -> "Axes":
+    def plot(self, ax: Axes | None = None, y: Callable[[Array], Any] | None = None, ylabel: str = "") -> Axes:
         """Mean fitness, or any function `y` of the population, against the parameter."""
         from gadyn.figures.diagram import plot_diagram
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 class ConnectionGraph(DiGraph):  # type: ignore[misc]
     """A directed graph of fixed points that can draw itself."""
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each point at its mean number of ones and its mean fitness, with an arrow for each connection."""
         from gadyn.figures.basins import plot_connections
 

@@ -51,7 +51,7 @@ class Trajectory(Result):
         entries = zip(labels(self.model), self.populations.T, strict=True)
         return {**self.shown_columns(), **{f"p[{label}]": entry for label, entry in entries}}
 
-    def plot(self, ax: "Axes | None" = None, y: Any = None, label: str | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, y: Any = None, label: str | None = None) -> Axes:
         """Mean fitness, or any function `y` of the population, against the generation."""
         from gadyn.figures.orbits import plot_trajectory
 

@@ -63,7 +63,7 @@ class FixedPoint(Result):
     def columns(self) -> Columns:
         return {"state": labels(self.model), "population": self.population}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The distribution over classes or strings."""
         from gadyn.figures.points import plot_distributions
 
@@ -115,7 +115,7 @@ class FixedPoints(Result, Listing[FixedPoint]):
             **{f"p[{label}]": entry for label, entry in zip(labels(self.model), entries, strict=True)},
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each point's distribution over classes or strings."""
         from gadyn.figures.points import plot_distributions
 
@@ -150,7 +150,7 @@ class Spectrum(Result):
             "block": self.blocks,
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The eigenvalues in the complex plane, with the unit circle."""
         from gadyn.figures.points import plot_spectrum
 

@@ -93,7 +93,7 @@ class Region(Result):
             **dict(zip(self.parameters, points.T, strict=True)),
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The plane shaded by the number of stable fixed points, with the curves and cusps."""
         from gadyn.figures.region import plot_region
 

@@ -100,7 +100,7 @@ def _commutation_cases(step: Step, length: int, symmetric_only: bool) -> Iterato
         for _, members in zip(range(_MOST_TRIALS), populations, strict=False):
             try:
                 yield from cases([Fraction(members.count(i), len(members)) for i in range(len(states))])
-            except (InputError, ZeroDivisionError):  # the step need not be defined on the boundary
+            except InputError, ZeroDivisionError:  # the step need not be defined on the boundary
                 continue
     yield from general
 

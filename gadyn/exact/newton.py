@@ -32,7 +32,6 @@ _MOST_JACOBIANS = 25
 _PROGRESS = 1000
 """A Jacobian is kept while each step is this many times shorter than the last."""
 
-Answer = TypeVar("Answer")
 
 
 class Equations(Protocol):
@@ -47,7 +46,7 @@ class Equations(Protocol):
         """Where to go on from, when a step leads from `old` to `new`."""
 
 
-def with_rising_precision(attempt: Callable[[], Answer], bits: int) -> Answer:
+def with_rising_precision[Answer](attempt: Callable[[], Answer], bits: int) -> Answer:
     """The result of `attempt`, at `bits` or at the first of a few doublings that is enough."""
     for _ in range(_DOUBLINGS):
         try:

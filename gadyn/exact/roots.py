@@ -58,7 +58,7 @@ class Algebra:
     def _variables(self) -> list[Any]:
         return [self.coordinates([variable * monomial for monomial in self.monomials]) for variable in self.ring.gens]
 
-    def without_repeats(self) -> "Algebra":
+    def without_repeats(self) -> Algebra:
         """The same solutions, each counted once: a variable's minimal polynomial loses its repeated factors."""
         equations = list(self.basis)
         for variable in self.ring.gens:

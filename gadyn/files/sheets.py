@@ -57,7 +57,7 @@ class Sheet:
             raise self.error(str(unknown("column", name, self.names)))
         return column
 
-    def stacked(self, names: Sequence[object], option: str) -> "Sheet":
+    def stacked(self, names: Sequence[object], option: str) -> Sheet:
         """The sheet once for each of some columns, which become one under the first's name."""
         chosen = list(dict.fromkeys(self.named(name, option) for name in names))
         kept = [column for column in range(len(self.names)) if column not in chosen[1:]]
@@ -80,7 +80,7 @@ def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
         return Path(path).expanduser().read_text(encoding)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         advice = "save it as UTF-8, and a spreadsheet as CSV"
         raise InputError(f"cannot read {path} as {encoding.removesuffix('-sig')} text; {advice}") from None
 

@@ -78,7 +78,7 @@ class Climbs(Result):
         names = "evaluations", "best_fitness", "best_string"
         return {"run": np.arange(len(self.evaluations)), **{name: getattr(self, name) for name in names}}
 
-    def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """The best fitness so far against evaluations: the average, and the middle 80% of runs."""
         from gadyn.finite.figures import plot_climbs
 

@@ -78,7 +78,7 @@ class CrossValidation(Result):
         names = "model_mean_fitness", "observed_mean_fitness", "predicted_spread", "observed_spread"
         return {"generation": np.arange(len(self.predicted_spread)), **{name: getattr(self, name) for name in names}}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The runs over the model's trajectory and its band of two predicted spreads."""
         from gadyn.finite.figures import plot_validation
 

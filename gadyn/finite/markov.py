@@ -273,7 +273,7 @@ class MarkovChain(Result):
         table = {**self.shown_columns(), "absorbing": np.isin(np.arange(len(self.states)), self.absorbing_states)}
         return table | ({"stationary": self.stationary_distribution()} if len(self.closed_classes) == 1 else {})
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The long-run distribution of mean fitness, from a random start."""
         from gadyn.finite.figures import plot_chain
 

@@ -160,19 +160,19 @@ class Runs(Result):
     def to_json(self) -> str:
         return json_text({item.name: getattr(self, item.name) for item in fields(self)} | self._hits())
 
-    def to_dataset(self) -> "Dataset":
+    def to_dataset(self) -> Dataset:
         return super().to_dataset().assign({name: ("run", times) for name, times in self._hits().items()})
 
     def _hits(self) -> dict[str, Array]:
         return {"hitting_time": self.hitting_time} if Share(OPTIMUM) in self.conditions else {}
 
-    def plot(self, ax: "Axes | None" = None, *, y: str = "mean_fitness", label: str | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, y: str = "mean_fitness", label: str | None = None) -> Axes:
         """Each run's "mean_fitness" or "best_fitness" against the generation, and their average."""
         from gadyn.finite.figures import plot_runs
 
         return plot_runs(self, ax, y, label)
 
-    def plot_densities(self, ax: "Axes | None" = None, *, run: int = 0, labels: Sequence[str] | None = None) -> "Axes":
+    def plot_densities(self, ax: Axes | None = None, *, run: int = 0, labels: Sequence[str] | None = None) -> Axes:
         """The density of each schema in one run, which shows hitchhiking."""
         from gadyn.finite.figures import plot_densities
 

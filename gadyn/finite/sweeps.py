@@ -40,7 +40,7 @@ def sweep(
     executor: Executor | None = None,
     workers: int | None = None,
     **fixed: Any,
-) -> "Dataset":
+) -> Dataset:
     """Call `function(ga, **arguments)` at every point of a grid, and gather what it returns in an xarray Dataset.
 
     A key of `grid` that is a path in the GA ("mutation.rate", "selection"), or a function from a value to a GA,
@@ -81,7 +81,9 @@ def sweep(
         if kept is not None:
             kept.keep(missing[task], variables)
 
-    places = [", ".join(map("{}={}".format, coordinates, values)) for values in product(*coordinates.values())]
+    places = [
+        ", ".join(map("{}={}".format, coordinates, values, strict=False)) for values in product(*coordinates.values())
+    ]
     tasks = [(function, settings[i][0], {**fixed, **settings[i][1]}, places[i]) for i in missing]
     perform(_evaluate, tasks, [1] * len(tasks), "sweeping", executor, count, collect)
     dataset = assemble([points[index] for index in range(len(settings))], coordinates)

@@ -52,7 +52,7 @@ def _is_real(entry: Any) -> bool:
     return entry is None or isinstance(entry, int | float | Fraction) or hasattr(entry, "_mpf_")
 
 
-def assemble(points: Sequence[Variables], coordinates: Mapping[str, Array]) -> "Dataset":
+def assemble(points: Sequence[Variables], coordinates: Mapping[str, Array]) -> Dataset:
     """The points, in the order of `itertools.product`, on their grid. What a point lacks is NaN, or empty text."""
     import xarray
 

@@ -89,7 +89,7 @@ class WaitingTime(Result):
     def shown_columns(self) -> Columns:
         return {}
 
-    def plot(self, ax: "Axes | None" = None, *, label: str | None = None) -> "Axes":
+    def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """The share of runs that have arrived, against time."""
         from gadyn.finite.figures import plot_arrivals
 
@@ -141,7 +141,7 @@ class Acceleration(Result):
         names = "runs", "censored", "mean", "standard_error", "lower_bound", "median"
         return {"crossover": [False, True], **{name: [getattr(side, name) for side in sides] for name in names}}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The share of runs that have arrived, without crossover and with it."""
         ax = self.with_crossover.plot(ax, label="with crossover")
         return self.without_crossover.plot(ax, label="without crossover")

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import Dataset
 
-Item = TypeVar("Item")
 
 
 def along(*dims: str, default: Any = MISSING) -> Any:
@@ -52,18 +51,18 @@ class Result:
         """The short table that is printed under the headline."""
         return self.columns()
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """The whole table, as a pandas DataFrame."""
         import pandas
 
         return pandas.DataFrame(dict(self.columns()))
 
-    def to_dataset(self) -> "Dataset":
+    def to_dataset(self) -> Dataset:
         """Every field, as an xarray Dataset that carries the GA, the seed and the versions."""
         return dataset.to_dataset(self)
 
     @classmethod
-    def from_dataset(cls, data: "Dataset") -> Self:
+    def from_dataset(cls, data: Dataset) -> Self:
         """The result that `to_dataset` was called on."""
         result = dataset.from_dataset(data)
         if not isinstance(result, cls):

@@ -40,7 +40,7 @@ _EXACT_IN_FLOAT = 2**53
 _MOST_LABELS = 2**16
 
 
-def to_dataset(result: Any) -> "Dataset":
+def to_dataset(result: Any) -> Dataset:
     import xarray
 
     writer = _Writer()
@@ -62,7 +62,7 @@ def _state_labels(model: Any, sizes: Mapping[str, int]) -> dict[str, list[str]]:
     return {"state": model.labels()} if on_strings and model.space.size <= _MOST_LABELS else {}
 
 
-def from_dataset(dataset: "Dataset") -> Any:
+def from_dataset(dataset: Dataset) -> Any:
     if "layout" not in dataset.attrs:
         raise InputError("this dataset holds no result: it lacks the `layout` attribute that to_dataset writes")
     try:
@@ -224,7 +224,7 @@ def _blank(shape: Place, blocks: list[Array]) -> Array:
 
 @dataclass
 class _Reader:
-    dataset: "Dataset"
+    dataset: Dataset
     catalogue: Catalogue
 
     def column(self, layout: Layout, places: list[Place]) -> list[Any]:
@@ -247,7 +247,9 @@ class _Reader:
             case "sequence":
                 return list(map(_SEQUENCES[layout["type"]], self._items(layout, "items", places)))
             case "mapping":
-                pairs = map(zip, self._items(layout, "keys", places), self._items(layout, "items", places))
+                pairs = map(
+                    zip, self._items(layout, "keys", places), self._items(layout, "items", places), strict=False
+                )
                 return [mapping if layout["mutable"] else FrozenMapping(mapping) for mapping in map(dict, pairs)]
             case "record":
                 cls = record_class(*layout["class"])

@@ -27,13 +27,13 @@ def provenance(ga: GA | None = None, seed: int | None = None) -> dict[str, Any]:
     return attributes
 
 
-def write_netcdf(dataset: "Dataset", path: FilePath) -> None:
+def write_netcdf(dataset: Dataset, path: FilePath) -> None:
     """Write a dataset atomically, with the versions among its attributes."""
     with replacing(path) as scratch:
         dataset.assign_attrs(provenance()).to_netcdf(scratch, engine="h5netcdf")
 
 
-def read_netcdf(path: FilePath) -> "Dataset":
+def read_netcdf(path: FilePath) -> Dataset:
     """A dataset that this toolkit wrote, wholly in memory."""
     import xarray
 

@@ -29,7 +29,7 @@ def file_format(path: FilePath) -> str:
     return suffix[1:] if suffix in (".csv", ".json") else "netcdf"
 
 
-def save(result: "Result | Dataset", path: FilePath) -> None:
+def save(result: Result | Dataset, path: FilePath) -> None:
     """Write a result, or a sweep's Dataset, as netCDF, CSV or JSON. The write is atomic."""
     from gadyn.results.base import Result
 
@@ -53,7 +53,7 @@ def load(path: FilePath) -> Any:
     return from_dataset(dataset) if "layout" in dataset.attrs else dataset
 
 
-def _table_of(dataset: "Dataset") -> dict[str, Any]:
+def _table_of(dataset: Dataset) -> dict[str, Any]:
     """A row for each place along the dimensions that all variables share. Others become columns, as in `times[3]`."""
     variables = dataset.data_vars
     shared = [dim for dim in dataset.sizes if all(dim in variable.dims for variable in variables.values())]

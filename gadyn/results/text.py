@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from html import escape
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from gacore.arithmetic import Digits
 from gacore.scalars import Array, is_symbolic
 
-Columns: TypeAlias = Mapping[str, Sequence[Any] | Array]
+type Columns = Mapping[str, Sequence[Any] | Array]
 
 _MOST_ROWS, _END_ROWS = 24, 6
 _MOST_COLUMNS, _END_COLUMNS = 12, 5
@@ -49,7 +49,7 @@ def plain_table(headline: str, columns: Columns, every_row: bool = False) -> str
     """The headline over aligned columns."""
     cells, note = _excerpt(columns, every_row)
     widths = [max(map(len, column)) for column in cells]
-    rows = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*cells, strict=True)]
+    rows = ["  ".join(map(str.rjust, row, widths, strict=False)).rstrip() for row in zip(*cells, strict=True)]
     return "\n\n".join(filter(None, (headline, "\n".join(rows), note)))
 
 

@@ -25,17 +25,17 @@ class Estimate:
         if not (math.isfinite(self.value) and math.isfinite(self.error)):
             raise ValueError(f"{self.value} ± {self.error} is no estimate; were runs censored, or too few?")
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.value - other.value, math.hypot(self.error, other.error))
 
-    def __mul__(self, factor: float) -> "Estimate":
+    def __mul__(self, factor: float) -> Estimate:
         return Estimate(self.value * factor, self.error * abs(factor))
 
-    def __truediv__(self, other: "Estimate") -> "Estimate":
+    def __truediv__(self, other: Estimate) -> Estimate:
         ratio = self.value / other.value
         return Estimate(ratio, math.hypot(self.error, ratio * other.error) / abs(other.value))
 
-    def log(self) -> "Estimate":
+    def log(self) -> Estimate:
         return Estimate(math.log(self.value), self.error / self.value)
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ class Cost:
     cut: int
 
     @classmethod
-    def of(cls, wait: gd.WaitingTime, population_size: int | None = None) -> "Cost":
+    def of(cls, wait: gd.WaitingTime, population_size: int | None = None) -> Cost:
         """A GA's generations count in full, from generation 0. A climber, with no population, counts evaluations."""
         times = np.fmin(wait.times, wait.limits)
         return cls(mean(times if population_size is None else (times + 1) * population_size), wait.censored)

@@ -26,7 +26,7 @@ class Axis:
     logarithmic: bool
 
     @classmethod
-    def of(cls, model: Model, path: Path, span: Any) -> "Axis":
+    def of(cls, model: Model, path: Path, span: Any) -> Axis:
         """The axis for a range as a user gives it, in either order, or for the usual range if None."""
         if not isinstance(path, str) and not callable(path):
             raise InputError(f'the parameter is {path!r}; give a path such as "mutation.rate", or a function')

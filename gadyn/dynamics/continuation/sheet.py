@@ -47,7 +47,7 @@ class Node:
     def length(self, step: Array) -> float:
         return sqrt(self.weights @ (step * step))
 
-    def turned(self) -> "Node":
+    def turned(self) -> Node:
         return Node(self.y, -self.tangent, self.weights, self.modes, self.outer, self.kind, self.error)
 
 
@@ -71,7 +71,7 @@ class Sheet:
         self.chart = middle.space.chart(middle.advance)
         self.has_kinks = len(middle.kinks(middle.random_state(np.random.default_rng(0)))) > 0
 
-    def of(self, model: Model) -> "Sheet":
+    def of(self, model: Model) -> Sheet:
         """The same ranges and coordinates for another map."""
         other = copy(self)
         other.model = model

@@ -46,7 +46,7 @@ class Hysteresis(Result):
     def columns(self) -> Columns:
         return {self.parameter: self.values, "up": self.up, "down": self.down, "settled": self.settled}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Both passes against the parameter. It can be laid over a diagram's axes."""
         from gadyn.figures.orbits import plot_hysteresis
 

@@ -64,7 +64,7 @@ class WalshCoefficients(Result):
             "coefficient": self.coefficients[masks],
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The share of the variance at each order."""
         from gadyn.strings.measure_figures import plot_walsh_spectrum
 

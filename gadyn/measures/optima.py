@@ -43,7 +43,7 @@ class LocalOptima(Result):
     def columns(self) -> Columns:
         return {"string": self.strings, "fitness": self.fitness, "strict": self.strict}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each optimum's fitness against its distance from the best."""
         from gadyn.strings.measure_figures import plot_local_optima
 

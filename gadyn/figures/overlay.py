@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def overlay(diagram: Diagram, runs: Any, ax: "Axes | None" = None, *, label: str = "finite runs") -> "Axes":
+def overlay(diagram: Diagram, runs: Any, ax: Axes | None = None, *, label: str = "finite runs") -> Axes:
     """Draw a diagram, and on it each run's final mean fitness at its value of the parameter.
 
     `runs` is a list of `Runs`, {value: Runs}, or the Dataset of `sweep(simulate, ...)` over that parameter.

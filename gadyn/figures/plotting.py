@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot(subject: Any, ax: "Axes | None" = None, **options: Any) -> "Axes":
+def plot(subject: Any, ax: Axes | None = None, **options: Any) -> Axes:
     """Draw a landscape, a GA's landscape or any result that has a figure, and return the axes.
 
     For a landscape, `kind` overrides the usual figure: "ones", "graph", "hierarchy" or "numeral".

@@ -23,7 +23,7 @@ MOST_RUNS_DRAWN = 30
 _DASHES = ("-", "--", ":", "-.")
 
 
-def plot_runs(runs: "Runs", ax: Axes | None, y: str, label: str | None) -> Axes:
+def plot_runs(runs: Runs, ax: Axes | None, y: str, label: str | None) -> Axes:
     if y not in ("mean_fitness", "best_fitness"):
         raise unknown("quantity", y, ("mean_fitness", "best_fitness"))
     ax, values = generation_axes(ax, y.replace("_", " ")), getattr(runs, y)
@@ -36,7 +36,7 @@ def plot_runs(runs: "Runs", ax: Axes | None, y: str, label: str | None) -> Axes:
     return ax
 
 
-def plot_densities(runs: "Runs", ax: Axes | None, run: int, labels: Sequence[str] | None) -> Axes:
+def plot_densities(runs: Runs, ax: Axes | None, run: int, labels: Sequence[str] | None) -> Axes:
     if runs.densities is None:
         raise InputError('these runs have no densities; simulate with schemas=[...] and record="densities"')
     run = Bounds(0, runs.runs - 1, integer=True).check("run", run)
@@ -60,7 +60,7 @@ def _schema_label(schema: object) -> str:
     return f"{'ones' if core[0] == '1' else 'zeros'} at {first}–{first + len(core) - 1}"
 
 
-def plot_arrivals(waiting: "WaitingTime", ax: Axes | None, label: str | None) -> Axes:
+def plot_arrivals(waiting: WaitingTime, ax: Axes | None, label: str | None) -> Axes:
     ax, censored = axes(ax, waiting.unit, "share of runs that have arrived"), np.isnan(waiting.times)
     times = np.sort(waiting.times[~censored])
     end = max(times.max(initial=0), waiting.limits[censored].max(initial=0))
@@ -74,7 +74,7 @@ def plot_arrivals(waiting: "WaitingTime", ax: Axes | None, label: str | None) ->
     return ax
 
 
-def plot_climbs(climbs: "Climbs", ax: Axes | None, label: str | None) -> Axes:
+def plot_climbs(climbs: Climbs, ax: Axes | None, label: str | None) -> Axes:
     ax = axes(ax, "evaluations", "best fitness so far")
     name = plain(label or climbs.method.replace("-", " "))
     (line,) = ax.plot(climbs.checkpoint, climbs.best_so_far.mean(axis=0), label=name)
@@ -85,7 +85,7 @@ def plot_climbs(climbs: "Climbs", ax: Axes | None, label: str | None) -> Axes:
     return ax
 
 
-def plot_validation(result: "CrossValidation", ax: Axes | None) -> Axes:
+def plot_validation(result: CrossValidation, ax: Axes | None) -> Axes:
     ax, expected, values = generation_axes(ax, "mean fitness"), result.model_mean_fitness, result.mean_fitness
     generation, drawn = np.arange(len(expected)), values[:MOST_RUNS_DRAWN]
     # The band may be far wider than the range of fitness, so the curves set the limits.
@@ -105,7 +105,7 @@ def plot_validation(result: "CrossValidation", ax: Axes | None) -> Axes:
     return ax
 
 
-def plot_chain(chain: "MarkovChain", ax: Axes | None) -> Axes:
+def plot_chain(chain: MarkovChain, ax: Axes | None) -> Axes:
     fitness, limit = FLOAT64.array(chain.mean_fitness), FLOAT64.array(chain.limiting_distribution())
     _, first, level_of = np.unique(
         np.round(fitness / (np.ptp(fitness) or 1), 9), return_index=True, return_inverse=True

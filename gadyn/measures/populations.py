@@ -133,7 +133,7 @@ class LocusStatistics(Result):
         pairs = {f"{self.measure} with {name}": row for name, row in zip(self.loci, self.disequilibrium, strict=True)}
         return {"locus": self.loci, "frequency": self.frequencies, **pairs}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """The disequilibrium between each pair of loci."""
         from gadyn.strings.measure_figures import plot_disequilibrium
 

@@ -59,7 +59,7 @@ class CorrelationLength(Result):
         lags = np.arange(len(self.autocorrelation))
         return {"lag": lags, "autocorrelation": self.autocorrelation, "standard_error": self.autocorrelation_errors}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from gadyn.strings.measure_figures import plot_autocorrelation
 
         return plot_autocorrelation(self, ax)

@@ -54,7 +54,7 @@ class AdaptiveWalks(Result):
         lengths, counts = np.unique(self.lengths, return_counts=True)
         return {"length": lengths, "walks": counts}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         from gadyn.strings.measure_figures import plot_walk_lengths
 
         return plot_walk_lengths(self, ax)
