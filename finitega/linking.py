@@ -13,13 +13,13 @@ from numba import types
 from numba.core import cgutils
 
 from finitega.native import intrinsic
-from gacore.compilation import Function, compiled, formula
+from gacore.compilation import compiled, formula
 
 _RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
 _stages: dict[tuple[str, str], Callable[..., Any]] = {}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """The compiled form of a formula that allocates nothing, and so need not count references to arrays.
 
     Counting is atomic: it would be much of a small generation's cost, and threads would contend for it.
@@ -34,7 +34,7 @@ def _dispatcher(function: Callable[..., Any], is_stage: bool) -> Any:
     return dispatcher
 
 
-def stage(function: Function) -> Function:
+def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a function a stage, for kernels and other stages to call. Its annotation gives the type of its result."""
     name = function.__module__, function.__name__
     _stages[name] = formula(function)

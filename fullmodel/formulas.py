@@ -177,7 +177,7 @@ def _sum_over_subsets(table: Array) -> None:
 def run_generations(selection: Any, law: Array, flips: Array, states: Array) -> None:
     """Fill each row of `states` from the one before, for short strings. The law includes not crossing at all."""
     for generation in range(1, len(states)):
-        selected, _ = select(*selection, states[generation - 1])  # type: ignore[call-arg]
+        selected, _ = select(selection, states[generation - 1])
         crossed = cross_by_marginals(selected, selected, law)
         child = rotate_through(flips, crossed, selected, crossed)
         for i in range(len(child)):

@@ -94,7 +94,7 @@ class FullModel(Engine):
             return super().trajectory(start, generations)
         states = np.zeros((generations + 1, len(start)))
         states[0] = start
-        operators = (*self.selector.rule, self.selector.level_of), self._crossover.law
+        operators = self.selector.operands, self._crossover.law
         for first in range(0, generations, _GENERATIONS_BETWEEN_INTERRUPTS):
             batch = states[first : first + _GENERATIONS_BETWEEN_INTERRUPTS + 1]
             compiled(run_generations)(*operators, self._mutation.matrices, batch)

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gacore import balls
-from gacore.compilation import Function, compiled
+from gacore.compilation import compiled
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, binary_parts, exact, is_ball, is_symbolic
 from gacore.validation import Bounds, require_at_most
@@ -32,7 +32,7 @@ class Arithmetic:
     def zeros(self, shape: int | tuple[int, ...]) -> Array:
         return np.full(shape, self.number(0), dtype=object)
 
-    def run(self, function: Function) -> Function:
+    def run[Formula: Callable[..., Any]](self, function: Formula) -> Formula:
         """The form of a formula that takes this arithmetic's numbers."""
         return function
 
@@ -62,7 +62,7 @@ class Float64(Arithmetic):
     def zeros(self, shape: int | tuple[int, ...]) -> Array:
         return np.zeros(shape)
 
-    def run(self, function: Function) -> Function:
+    def run[Formula: Callable[..., Any]](self, function: Formula) -> Formula:
         return compiled(function)
 
 

@@ -16,7 +16,6 @@ from typing import Any, cast, overload
 
 from gacore.lanes import teach_numba
 
-
 _options: dict[Callable[..., Any], dict[str, Any]] = {}
 _natives: dict[Callable[..., Any], Any] = {}
 _unregistered: list[Callable[..., Any]] = []
@@ -27,7 +26,7 @@ _lock = threading.RLock()
 @overload
 def formula[Function: Callable[..., Any]](function: Function, /) -> Function: ...
 @overload
-def formula(
+def formula[Function: Callable[..., Any]](
     *, reorder: bool = False, inline: bool = False, native: Callable[..., Any] | None = None
 ) -> Callable[[Function], Function]: ...
 def formula(
@@ -45,7 +44,7 @@ def formula(
     functions whose Python form must look at the kind of number.
     """
 
-    def mark(function: Function) -> Function:
+    def mark(function: Callable[..., Any]) -> Callable[..., Any]:
         _options[function] = {
             "error_model": "numpy",
             "fastmath": {"reassoc", "contract", "nsz"} if reorder else False,

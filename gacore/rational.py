@@ -7,7 +7,7 @@ So symbols are turned into FLINT's polynomials first, and back into SymPy expres
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from gacore.scalars import Array, Number, exact, is_symbolic
 
 _MOST_TERMS_TO_FACTOR = 300
 _HIGHEST_POWER_OF_EXP = 400
-
 
 
 class Quotient:

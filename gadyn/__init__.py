@@ -1,47 +1,259 @@
 """A genetic algorithm as a dynamical system. Every public name is here."""
 
-from gacore.arithmetic import Digits as Digits
-from gacore.crossover import Crossover as Crossover
-from gacore.crossover import GenePool as GenePool
-from gacore.crossover import GeneticMap as GeneticMap
-from gacore.crossover import MaskCrossover as MaskCrossover
-from gacore.crossover import NPointCrossover as NPointCrossover
-from gacore.crossover import OnePointCrossover as OnePointCrossover
-from gacore.crossover import TwoPointCrossover as TwoPointCrossover
-from gacore.crossover import UniformCrossover as UniformCrossover
-from gacore.errors import InputError as InputError
-from gacore.errors import LimitError as LimitError
-from gacore.errors import NotIsolatedError as NotIsolatedError
-from gacore.errors import SolverError as SolverError
-from gacore.errors import UndecidedError as UndecidedError
-from gacore.ga import GA as GA
-from gacore.landscapes.base import Landscape as Landscape
-from gacore.landscapes.unitation import Jump as Jump
-from gacore.landscapes.unitation import Needle as Needle
-from gacore.landscapes.unitation import OneMax as OneMax
-from gacore.landscapes.unitation import SlopingPlateau as SlopingPlateau
-from gacore.landscapes.unitation import Trap as Trap
-from gacore.landscapes.unitation import TwoPeaks as TwoPeaks
-from gacore.landscapes.unitation import UnitationTable as UnitationTable
-from gacore.model import Linearisation as Linearisation
-from gacore.model import Model as Model
-from gacore.mutation import BitFlip as BitFlip
-from gacore.mutation import MaskMutation as MaskMutation
-from gacore.mutation import Mutation as Mutation
-from gacore.selection.rules import Boltzmann as Boltzmann
-from gacore.selection.rules import LinearRanking as LinearRanking
-from gacore.selection.rules import Proportional as Proportional
-from gacore.selection.rules import Selection as Selection
-from gacore.selection.rules import SigmaScaling as SigmaScaling
-from gacore.selection.rules import Tournament as Tournament
-from gacore.selection.rules import Truncation as Truncation
-from gacore.spaces import Euclidean as Euclidean
-from gacore.spaces import Simplex as Simplex
-from gadyn.dynamics import *  # noqa: F403
-from gadyn.exact import *  # noqa: F403
-from gadyn.files import *  # noqa: F403
-from gadyn.finite import *  # noqa: F403
-from gadyn.strings import *  # noqa: F403
-from unitation import UnitationModel as UnitationModel
+from fullmodel import FullModel
+from fullmodel.mixing import mixing_matrix, walsh_mixing_matrix
+from gacore.arithmetic import Digits
+from gacore.crossover import (
+    Crossover,
+    GenePool,
+    GeneticMap,
+    MaskCrossover,
+    NPointCrossover,
+    OnePointCrossover,
+    TwoPointCrossover,
+    UniformCrossover,
+)
+from gacore.errors import InputError, LimitError, NotIsolatedError, SolverError, UndecidedError
+from gacore.ga import GA
+from gacore.landscapes.base import Landscape
+from gacore.landscapes.composite import Concatenated, WeightedSum
+from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
+from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
+from gacore.landscapes.tables import NK, FitnessTable
+from gacore.landscapes.unitation import Jump, Needle, OneMax, SlopingPlateau, Trap, TwoPeaks, UnitationTable
+from gacore.model import Linearisation, Model
+from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.selection.rules import (
+    Boltzmann,
+    LinearRanking,
+    Proportional,
+    Selection,
+    SigmaScaling,
+    Tournament,
+    Truncation,
+)
+from gacore.spaces import Euclidean, Simplex
+from gadyn.dynamics import (
+    BasinMap,
+    Bifurcation,
+    Branch,
+    Diagram,
+    FixedPoint,
+    FixedPoints,
+    Hysteresis,
+    LyapunovExponent,
+    Map,
+    Region,
+    Spectrum,
+    Trajectory,
+    basin_boundary,
+    basin_map,
+    bifurcation_diagram,
+    bistability_region,
+    connection_graph,
+    find_fixed_point,
+    fixed_points,
+    full_spectrum,
+    hysteresis,
+    iterate,
+    lyapunov_exponent,
+)
+from gadyn.exact import (
+    Certificate,
+    Certificates,
+    Check,
+    ExactFixedPoint,
+    ExactFixedPoints,
+    GenePoolEquation,
+    certify,
+    certify_all,
+    characteristic_polynomial,
+    check_commutes,
+    check_crossover,
+    check_jacobian,
+    check_mutation,
+    check_stochastic,
+    check_symmetric,
+    exact_fixed_points,
+    gene_pool_equation,
+    latex,
+    population_symbols,
+    refine_fixed_point,
+    refine_fold,
+    symbolic_jacobian,
+    symbolic_map,
+)
+from gadyn.figures import overlay, plot
+from gadyn.files import Result, load, read_fitness_table, read_ga, read_unitation_table, save
+from gadyn.finite import (
+    Acceleration,
+    Climbs,
+    Condition,
+    CrossValidation,
+    Fitness,
+    MarkovChain,
+    MeanFitness,
+    Runs,
+    Share,
+    WaitingTime,
+    acceleration,
+    cross_validate,
+    hill_climb,
+    simulate,
+    sweep,
+    waiting_time,
+)
+from gadyn.measures import (
+    AdaptiveWalks,
+    CorrelationLength,
+    LocalOptima,
+    LocusStatistics,
+    WalshCoefficients,
+    adaptive_walks,
+    allele_frequencies,
+    correlation_length,
+    linkage_disequilibrium,
+    local_optima,
+    locus_statistics,
+    schema_frequency,
+    walsh_coefficients,
+)
+from unitation import UnitationModel
 
 __version__ = "0.2.0"
+
+__all__ = [
+    "GA",
+    "NK",
+    "Acceleration",
+    "AdaptiveWalks",
+    "BasinMap",
+    "Bifurcation",
+    "BitFlip",
+    "Boltzmann",
+    "Branch",
+    "Certificate",
+    "Certificates",
+    "Check",
+    "Climbs",
+    "Concatenated",
+    "Condition",
+    "ConflictingPeaks",
+    "CorrelationLength",
+    "CrossValidation",
+    "Crossover",
+    "Diagram",
+    "Digits",
+    "Euclidean",
+    "ExactFixedPoint",
+    "ExactFixedPoints",
+    "Fitness",
+    "FitnessFunction",
+    "FitnessTable",
+    "FixedPoint",
+    "FixedPoints",
+    "FullModel",
+    "GenePool",
+    "GenePoolEquation",
+    "GeneticMap",
+    "Hysteresis",
+    "InputError",
+    "Isolate",
+    "Jump",
+    "Landscape",
+    "LimitError",
+    "LinearRanking",
+    "Linearisation",
+    "LocalOptima",
+    "LocusStatistics",
+    "LyapunovExponent",
+    "Map",
+    "MarkovChain",
+    "MaskCrossover",
+    "MaskMutation",
+    "MeanFitness",
+    "Model",
+    "Mutation",
+    "NPointCrossover",
+    "Needle",
+    "NotIsolatedError",
+    "OneMax",
+    "OnePointCrossover",
+    "Proportional",
+    "Region",
+    "Result",
+    "RoyalRoad",
+    "Runs",
+    "SchemaSum",
+    "Selection",
+    "Share",
+    "SigmaScaling",
+    "Simplex",
+    "SlopingPlateau",
+    "SolverError",
+    "Spectrum",
+    "Tournament",
+    "Trajectory",
+    "Trap",
+    "Truncation",
+    "TwoPeaks",
+    "TwoPointCrossover",
+    "UndecidedError",
+    "UniformCrossover",
+    "UnitationModel",
+    "UnitationTable",
+    "WaitingTime",
+    "WalshCoefficients",
+    "WeightedSum",
+    "acceleration",
+    "adaptive_walks",
+    "allele_frequencies",
+    "basin_boundary",
+    "basin_map",
+    "bifurcation_diagram",
+    "bistability_region",
+    "certify",
+    "certify_all",
+    "characteristic_polynomial",
+    "check_commutes",
+    "check_crossover",
+    "check_jacobian",
+    "check_mutation",
+    "check_stochastic",
+    "check_symmetric",
+    "connection_graph",
+    "correlation_length",
+    "cross_validate",
+    "exact_fixed_points",
+    "find_fixed_point",
+    "fixed_points",
+    "full_spectrum",
+    "gene_pool_equation",
+    "hill_climb",
+    "hysteresis",
+    "iterate",
+    "latex",
+    "linkage_disequilibrium",
+    "load",
+    "local_optima",
+    "locus_statistics",
+    "lyapunov_exponent",
+    "mixing_matrix",
+    "overlay",
+    "plot",
+    "population_symbols",
+    "read_fitness_table",
+    "read_ga",
+    "read_unitation_table",
+    "refine_fixed_point",
+    "refine_fold",
+    "save",
+    "schema_frequency",
+    "simulate",
+    "sweep",
+    "symbolic_jacobian",
+    "symbolic_map",
+    "waiting_time",
+    "walsh_coefficients",
+    "walsh_mixing_matrix",
+]

@@ -204,7 +204,7 @@ def mutation_rows(length: int, up: Number, down: Number) -> Array:
 
 @formula
 def run_generations(
-    selection: tuple[int, Number, int, Array, Array],
+    selection: object,
     crossover: tuple[int, Number, Array],
     mutation: Array,
     states: Array,
@@ -213,7 +213,7 @@ def run_generations(
     size = states.shape[1]
     table = marginal_table(size - 1, states[0, 0])
     for t in range(1, len(states)):
-        selected, _ = select(selection[0], selection[1], selection[2], selection[3], selection[4], states[t - 1])
+        selected, _ = select(selection, states[t - 1])
         child, out = cross(crossover[0], crossover[1], crossover[2], selected, table), states[t]
         for u in range(size):
             row, share = mutation[u], child[u]

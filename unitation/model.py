@@ -15,7 +15,6 @@ from gacore.ga import GA
 from gacore.model import Balance, Block, Linearisation
 from gacore.mutation import BitFlip
 from gacore.scalars import Array, exact
-from gacore.selection.formulas import BOLTZMANN, PROPORTIONAL
 from gacore.selection.selector import no_parents
 from gacore.spaces import Simplex
 from gacore.strings import as_bits
@@ -93,7 +92,7 @@ class UnitationModel(Engine):
             return super().trajectory(start, generations)
         states = np.zeros((generations + 1, len(start)))
         states[0] = start
-        selection = (*self.selector.rule, self.selector.level_of)
+        selection = self.selector.operands
         crossover = (self._crossover.kind, self._crossover.rate, self._crossover.weights)
         stride = int(_WORK_BETWEEN_INTERRUPTS / (self.length + 20) ** 3 * 12)
         for first in range(0, generations, stride):
@@ -188,7 +187,7 @@ class UnitationModel(Engine):
 
     def undeflated(self, state: Array) -> Array | None:
         """Without crossover, roulette on fixed weights is a linear map followed by a change of scale."""
-        if self._crossover.kind != NO_CROSSOVER or self.ga.selection.rule not in (PROPORTIONAL, BOLTZMANN):
+        if self._crossover.kind != NO_CROSSOVER or not self.ga.selection.is_linear:
             return None
         matrix: Array = self._mutation.derivative() * self.selector.select(state)[1]
         return matrix

@@ -33,7 +33,7 @@ def schema_average(terms: Terms, schema: str) -> Number:
     compatible = Counter(
         (coefficient, len(loci) - len(defined.keys() & loci))
         for loci, alleles, coefficient in terms.schemas
-        if tuple(map(defined.get, loci, alleles, strict=False)) == alleles
+        if tuple(map(defined.get, loci, alleles, strict=True)) == alleles
     )
     total += sum(count * exact(coefficient) / 2**free for (coefficient, free), count in compatible.items())
     for loci, values in terms.counts:

@@ -21,6 +21,8 @@ class Selection(Description):
     rule: ClassVar[int] = formulas.CUSTOM
     ranks: ClassVar[bool] = True
     """Whether the rule needs distinct levels in rising order."""
+    is_linear: ClassVar[bool] = False
+    """Whether each level has a fixed weight, so that selection is a linear map followed by a change of scale."""
 
     def factors(self, fitness: Array, frequencies: Array) -> Array:
         """The expected offspring of one string at each level, up to a common multiple.
@@ -47,6 +49,7 @@ class Proportional(Selection):
     """Roulette: the factor is fitness over mean fitness."""
 
     rule = formulas.PROPORTIONAL
+    is_linear = True
     ranks = False
 
     def check_fitness(self, fitness: Array) -> None:
@@ -133,6 +136,7 @@ class Boltzmann(Selection):
 
     beta: Number = number(Bounds(0, hint="to minimise, negate the landscape"), default=1)
     rule = formulas.BOLTZMANN
+    is_linear = True
     ranks = False
 
     def settings(self) -> tuple[Number, int]:

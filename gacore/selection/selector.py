@@ -28,8 +28,9 @@ def level_shares(level_of: Array, count: int, p: Array) -> Array:
 
 
 @formula
-def select(rule: int, setting: Number, size: int, levels: Array, level_of: Array, p: Array) -> tuple[Array, Array]:
-    """The population after selection by a built-in rule, and each entry's factor."""
+def select(selection: Any, p: Array) -> tuple[Array, Array]:
+    """The population after selection, and each entry's factor. `selection` is `Selector.operands`."""
+    rule, setting, size, levels, level_of = selection
     shares = level_shares(level_of, len(levels), p)
     by_level = zeros(len(levels), p[0])
     level_factors(rule, setting, size, levels, shares, by_level)
@@ -109,6 +110,8 @@ class Selector:
         setting, size = selection.settings()
         self.rule = (selection.rule, arithmetic.number(setting), size, self.levels)
         """The leading arguments of the selection formulas."""
+        self.operands = (*self.rule, self.level_of)
+        """What a compiled loop passes to `select`."""
 
     @property
     def is_custom(self) -> bool:
@@ -124,7 +127,7 @@ class Selector:
             factor = self._custom_factors(self.shares(p))[self.level_of]
             return factor * (p / p.sum()), factor
         try:
-            selected, factor = self.arithmetic.run(select)(*self.rule, self.level_of, p)
+            selected, factor = self.arithmetic.run(select)(self.operands, p)
         except ZeroDivisionError:
             raise no_parents() from None
         if selected[0] != selected[0] and not (self.fitness @ p):

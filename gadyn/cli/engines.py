@@ -1,7 +1,7 @@
 """Choosing the smallest engine that gives the whole answer."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from fullmodel import FullModel
 from gacore.arithmetic import FLOAT64, Arithmetic, Digits
@@ -12,7 +12,6 @@ from gacore.validation import COUNT
 from gadyn.cli.options import ModelChoice
 from gadyn.cli.output import note, working
 from unitation import UnitationModel
-
 
 
 def arithmetic_of(digits: str | None) -> Arithmetic:

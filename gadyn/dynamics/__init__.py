@@ -5,10 +5,10 @@ from gadyn.dynamics.bifurcations import bifurcation_diagram
 from gadyn.dynamics.connections import connection_graph
 from gadyn.dynamics.diagram import Bifurcation, Branch, Diagram
 from gadyn.dynamics.finding import find_fixed_point, fixed_points
+from gadyn.dynamics.hysteresis import Hysteresis, hysteresis
 from gadyn.dynamics.lyapunov import LyapunovExponent, lyapunov_exponent
 from gadyn.dynamics.maps import Map
 from gadyn.dynamics.orbits import Trajectory, iterate
-from gadyn.dynamics.passes import Hysteresis, hysteresis
 from gadyn.dynamics.points import FixedPoint, FixedPoints, Spectrum, full_spectrum
 from gadyn.dynamics.region import Region
 from gadyn.dynamics.regions import bistability_region

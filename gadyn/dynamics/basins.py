@@ -14,6 +14,7 @@ from gacore.validation import COUNT, Bounds, is_sequence
 from gadyn.dynamics.attractors import UNSETTLED, Endings
 from gadyn.dynamics.models import as_state, numerical
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -83,9 +84,7 @@ class BasinMap(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The basins in colour, with the attractors that lie in the plane."""
-        from gadyn.figures.basins import plot_basins
-
-        return plot_basins(self, ax)
+        return draw("basins:plot_basins", self, ax)
 
 
 def basin_map(model: Model, corners: Any = None, *, resolution: int = 60, generations: int = 20_000) -> BasinMap:

@@ -11,6 +11,7 @@ from gacore.model import Model
 from gacore.scalars import Array, Number
 from gadyn.dynamics.models import column_name, commonest
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -165,6 +166,4 @@ class Diagram(Result):
 
     def plot(self, ax: Axes | None = None, y: Callable[[Array], Any] | None = None, ylabel: str = "") -> Axes:
         """Mean fitness, or any function `y` of the population, against the parameter."""
-        from gadyn.figures.diagram import plot_diagram
-
-        return plot_diagram(self, ax, y, ylabel)
+        return draw("diagram:plot_diagram", self, ax, y, ylabel)

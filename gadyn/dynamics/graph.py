@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from networkx import DiGraph
 
+from gadyn.results.drawing import draw
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -13,6 +15,4 @@ class ConnectionGraph(DiGraph):  # type: ignore[misc]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each point at its mean number of ones and its mean fitness, with an arrow for each connection."""
-        from gadyn.figures.basins import plot_connections
-
-        return plot_connections(self, ax)
+        return draw("basins:plot_connections", self, ax)

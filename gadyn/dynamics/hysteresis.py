@@ -14,6 +14,7 @@ from gadyn.dynamics.diagram import Interval
 from gadyn.dynamics.models import as_state, numerical
 from gadyn.dynamics.orbits import LONGEST_PERIOD, finite_trajectory, period_of
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -48,9 +49,7 @@ class Hysteresis(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Both passes against the parameter. It can be laid over a diagram's axes."""
-        from gadyn.figures.orbits import plot_hysteresis
-
-        return plot_hysteresis(self, ax)
+        return draw("orbits:plot_hysteresis", self, ax)
 
 
 def hysteresis(

@@ -115,7 +115,7 @@ class Map(Model):
             return np.zeros(len(state))
         unit = direction / size
         if isinstance(self.space, Simplex):
-            low, scale = 0.0, 1 / unit.sum()
+            low, scale = 0.0, 1 / float(unit.sum())
         else:
             low, scale = -np.inf, max(float(np.abs(state * unit).max()), min(1.0, self._typical(unit)))
         high = np.inf

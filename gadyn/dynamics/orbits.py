@@ -11,6 +11,7 @@ from gacore.scalars import Array
 from gacore.validation import NATURAL
 from gadyn.dynamics.models import as_state, column_name, labels, require_model
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -53,9 +54,7 @@ class Trajectory(Result):
 
     def plot(self, ax: Axes | None = None, y: Any = None, label: str | None = None) -> Axes:
         """Mean fitness, or any function `y` of the population, against the generation."""
-        from gadyn.figures.orbits import plot_trajectory
-
-        return plot_trajectory(self, ax, y, label)
+        return draw("orbits:plot_trajectory", self, ax, y, label)
 
 
 def iterate(model: Model, start: Any, generations: int) -> Trajectory:

@@ -12,6 +12,7 @@ from gacore.scalars import Array, Number
 from gadyn.dynamics.models import column_name, commonest, labels, numerical
 from gadyn.dynamics.numerics.stability import block_eigenvalues
 from gadyn.results.base import Listing, Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
@@ -65,9 +66,7 @@ class FixedPoint(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The distribution over classes or strings."""
-        from gadyn.figures.points import plot_distributions
-
-        return plot_distributions([self], ax)
+        return draw("points:plot_distributions", [self], ax)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,9 +116,7 @@ class FixedPoints(Result, Listing[FixedPoint]):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each point's distribution over classes or strings."""
-        from gadyn.figures.points import plot_distributions
-
-        return plot_distributions(self.points, ax)
+        return draw("points:plot_distributions", self.points, ax)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,9 +149,7 @@ class Spectrum(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The eigenvalues in the complex plane, with the unit circle."""
-        from gadyn.figures.points import plot_spectrum
-
-        return plot_spectrum(self, ax)
+        return draw("points:plot_spectrum", self, ax)
 
 
 def full_spectrum(point: FixedPoint) -> Spectrum:

@@ -10,6 +10,7 @@ from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.dynamics.diagram import Interval
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
@@ -95,6 +96,4 @@ class Region(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The plane shaded by the number of stable fixed points, with the curves and cusps."""
-        from gadyn.figures.region import plot_region
-
-        return plot_region(self, ax)
+        return draw("region:plot_region", self, ax)

@@ -5,7 +5,7 @@ rounding is what holds it back.
 """
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from flint import arb, ctx
@@ -31,7 +31,6 @@ _DOUBLINGS = 3
 _MOST_JACOBIANS = 25
 _PROGRESS = 1000
 """A Jacobian is kept while each step is this many times shorter than the last."""
-
 
 
 class Equations(Protocol):

@@ -18,7 +18,7 @@ from gacore.scalars import Array
 from gacore.strings import unitations
 from gacore.validation import unknown
 from gadyn.figures import style
-from gadyn.strings.measure_figures import counting_axes
+from gadyn.figures.measures import counting_axes
 
 _MOST_SCHEMAS, _LONGEST_WRITTEN = 64, 8
 _LONGEST_GRAPH = 6

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from gadyn.figures import style
-from gadyn.strings.correlation import CorrelationLength
-from gadyn.strings.optima import LocalOptima
-from gadyn.strings.populations import LocusStatistics
-from gadyn.strings.walks import AdaptiveWalks
-from gadyn.strings.walsh import WalshCoefficients
+from gadyn.measures.correlation import CorrelationLength
+from gadyn.measures.optima import LocalOptima
+from gadyn.measures.populations import LocusStatistics
+from gadyn.measures.walks import AdaptiveWalks
+from gadyn.measures.walsh import WalshCoefficients
 
 
 def counting_axes(ax: Axes | None, xlabel: str, ylabel: str, **figure: Any) -> Axes:

@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from gacore.scalars import Array
+from gadyn.dynamics.hysteresis import Hysteresis
 from gadyn.dynamics.orbits import Trajectory
-from gadyn.dynamics.passes import Hysteresis
 from gadyn.figures.style import GREEN, ORANGE, axes, in_decades, legend, parameter_label, plain
 
 

@@ -17,7 +17,7 @@ def plot(subject: Any, ax: Axes | None = None, **options: Any) -> Axes:
     """
     subject = subject.landscape if isinstance(subject, GA) else subject
     if isinstance(subject, Landscape):
-        from gadyn.strings.landscape_figures import plot_landscape
+        from gadyn.figures.landscapes import plot_landscape
 
         return plot_landscape(subject, ax, **options)
     if not hasattr(subject, "plot"):

@@ -4,7 +4,6 @@ from gadyn.finite.climbing import Climbs, hill_climb
 from gadyn.finite.conditions import Condition, Fitness, MeanFitness, Share
 from gadyn.finite.cross_validation import CrossValidation, cross_validate
 from gadyn.finite.markov import MarkovChain
-from gadyn.finite.overlay import overlay
 from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import simulate
 from gadyn.finite.sweeps import sweep
@@ -25,7 +24,6 @@ __all__ = [
     "acceleration",
     "cross_validate",
     "hill_climb",
-    "overlay",
     "simulate",
     "sweep",
     "waiting_time",

@@ -21,6 +21,7 @@ from gadyn.finite.records import require_room
 from gadyn.finite.simulation import read_seed
 from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
@@ -80,9 +81,7 @@ class Climbs(Result):
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """The best fitness so far against evaluations: the average, and the middle 80% of runs."""
-        from gadyn.finite.figures import plot_climbs
-
-        return plot_climbs(self, ax, label)
+        return draw("runs:plot_climbs", self, ax, label)
 
 
 def hill_climb(

@@ -22,6 +22,7 @@ from gadyn.finite.simulation import require_ga, simulate
 from gadyn.finite.spread import grain, predicted_spread
 from gadyn.finite.starts import read_start
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
 from unitation import UnitationModel
 
@@ -80,9 +81,7 @@ class CrossValidation(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The runs over the model's trajectory and its band of two predicted spreads."""
-        from gadyn.finite.figures import plot_validation
-
-        return plot_validation(self, ax)
+        return draw("runs:plot_validation", self, ax)
 
 
 def cross_validate(

@@ -23,6 +23,7 @@ from gadyn.finite.conditions import OPTIMUM, as_condition
 from gadyn.finite.methods import crosses
 from gadyn.finite.starts import read_start
 from gadyn.results.base import Result
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
@@ -275,9 +276,7 @@ class MarkovChain(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The long-run distribution of mean fitness, from a random start."""
-        from gadyn.finite.figures import plot_chain
-
-        return plot_chain(self, ax)
+        return draw("runs:plot_chain", self, ax)
 
 
 def _waits(matrix: Array, waiting: Array, arithmetic: Arithmetic) -> Array:

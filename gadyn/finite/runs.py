@@ -16,6 +16,7 @@ from gadyn.finite.methods import with_method
 from gadyn.finite.records import carry_out
 from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.export import json_text
 from gadyn.results.text import Columns, counted
 
@@ -168,12 +169,8 @@ class Runs(Result):
 
     def plot(self, ax: Axes | None = None, *, y: str = "mean_fitness", label: str | None = None) -> Axes:
         """Each run's "mean_fitness" or "best_fitness" against the generation, and their average."""
-        from gadyn.finite.figures import plot_runs
-
-        return plot_runs(self, ax, y, label)
+        return draw("runs:plot_runs", self, ax, y, label)
 
     def plot_densities(self, ax: Axes | None = None, *, run: int = 0, labels: Sequence[str] | None = None) -> Axes:
         """The density of each schema in one run, which shows hitchhiking."""
-        from gadyn.finite.figures import plot_densities
-
-        return plot_densities(self, ax, run, labels)
+        return draw("runs:plot_densities", self, ax, run, labels)

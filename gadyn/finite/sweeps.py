@@ -82,7 +82,7 @@ def sweep(
             kept.keep(missing[task], variables)
 
     places = [
-        ", ".join(map("{}={}".format, coordinates, values, strict=False)) for values in product(*coordinates.values())
+        ", ".join(map("{}={}".format, coordinates, values, strict=True)) for values in product(*coordinates.values())
     ]
     tasks = [(function, settings[i][0], {**fixed, **settings[i][1]}, places[i]) for i in missing]
     perform(_evaluate, tasks, [1] * len(tasks), "sweeping", executor, count, collect)

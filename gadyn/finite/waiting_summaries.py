@@ -10,6 +10,7 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gadyn.finite.conditions import Condition
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -91,9 +92,7 @@ class WaitingTime(Result):
 
     def plot(self, ax: Axes | None = None, *, label: str | None = None) -> Axes:
         """The share of runs that have arrived, against time."""
-        from gadyn.finite.figures import plot_arrivals
-
-        return plot_arrivals(self, ax, label)
+        return draw("runs:plot_arrivals", self, ax, label)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,10 +16,11 @@ from gacore.landscapes.base import Landscape, landscape_of
 from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array, Number
 from gacore.validation import COUNT, NATURAL, Bounds, require_at_most
+from gadyn.measures import moves
+from gadyn.measures.walsh import walsh_coefficients
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
-from gadyn.strings import moves
-from gadyn.strings.walsh import walsh_coefficients
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,9 +61,7 @@ class CorrelationLength(Result):
         return {"lag": lags, "autocorrelation": self.autocorrelation, "standard_error": self.autocorrelation_errors}
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from gadyn.strings.measure_figures import plot_autocorrelation
-
-        return plot_autocorrelation(self, ax)
+        return draw("measures:plot_autocorrelation", self, ax)
 
 
 def correlation_length(

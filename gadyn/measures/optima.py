@@ -9,9 +9,10 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array
+from gadyn.measures.listing import SHOWN, listed, texts
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
-from gadyn.strings.listing import SHOWN, listed, texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,9 +46,7 @@ class LocalOptima(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Each optimum's fitness against its distance from the best."""
-        from gadyn.strings.measure_figures import plot_local_optima
-
-        return plot_local_optima(self, ax)
+        return draw("measures:plot_local_optima", self, ax)
 
 
 def local_optima(landscape: Landscape | GA, strict: bool = False) -> LocalOptima:

@@ -18,6 +18,7 @@ from gacore.landscapes.structure import read_schema
 from gacore.scalars import Array, Number
 from gacore.validation import unknown
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
 
 if TYPE_CHECKING:
@@ -135,9 +136,7 @@ class LocusStatistics(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The disequilibrium between each pair of loci."""
-        from gadyn.strings.measure_figures import plot_disequilibrium
-
-        return plot_disequilibrium(self, ax)
+        return draw("measures:plot_disequilibrium", self, ax)
 
 
 def locus_statistics(model: Engine, population: Any, measure: str = "D") -> LocusStatistics:

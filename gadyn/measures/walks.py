@@ -11,9 +11,10 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
 from gacore.validation import NATURAL, Bounds, require_at_most, unknown
+from gadyn.measures.moves import random_strings
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
-from gadyn.strings.moves import random_strings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,9 +56,7 @@ class AdaptiveWalks(Result):
         return {"length": lengths, "walks": counts}
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        from gadyn.strings.measure_figures import plot_walk_lengths
-
-        return plot_walk_lengths(self, ax)
+        return draw("measures:plot_walk_lengths", self, ax)
 
 
 def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: str = "random", seed: int = 0) -> AdaptiveWalks:

@@ -12,9 +12,10 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array, Number
 from gacore.strings import as_bits, as_text, index_bits, unitations
+from gadyn.measures.listing import SHOWN, listed, texts
 from gadyn.results.base import Result, along
+from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
-from gadyn.strings.listing import SHOWN, listed, texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,9 +67,7 @@ class WalshCoefficients(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The share of the variance at each order."""
-        from gadyn.strings.measure_figures import plot_walsh_spectrum
-
-        return plot_walsh_spectrum(self, ax)
+        return draw("measures:plot_walsh_spectrum", self, ax)
 
 
 def walsh_coefficients(landscape: Landscape | GA, exact: bool = False) -> WalshCoefficients:

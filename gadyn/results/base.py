@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from gadyn.results.text import Columns, html_table, plain_table
 if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import Dataset
-
 
 
 def along(*dims: str, default: Any = MISSING) -> Any:
@@ -84,7 +83,7 @@ class Result:
         return html_table(self.headline(), self.shown_columns())
 
 
-class Listing(Sequence[Item]):
+class Listing[Item](Sequence[Item]):
     """For a result that is also a sequence. It writes `_items`."""
 
     @property

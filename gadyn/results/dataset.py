@@ -247,9 +247,7 @@ class _Reader:
             case "sequence":
                 return list(map(_SEQUENCES[layout["type"]], self._items(layout, "items", places)))
             case "mapping":
-                pairs = map(
-                    zip, self._items(layout, "keys", places), self._items(layout, "items", places), strict=False
-                )
+                pairs = map(zip, self._items(layout, "keys", places), self._items(layout, "items", places), strict=True)
                 return [mapping if layout["mutable"] else FrozenMapping(mapping) for mapping in map(dict, pairs)]
             case "record":
                 cls = record_class(*layout["class"])

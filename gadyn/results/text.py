@@ -49,7 +49,7 @@ def plain_table(headline: str, columns: Columns, every_row: bool = False) -> str
     """The headline over aligned columns."""
     cells, note = _excerpt(columns, every_row)
     widths = [max(map(len, column)) for column in cells]
-    rows = ["  ".join(map(str.rjust, row, widths, strict=False)).rstrip() for row in zip(*cells, strict=True)]
+    rows = ["  ".join(map(str.rjust, row, widths, strict=True)).rstrip() for row in zip(*cells, strict=True)]
     return "\n\n".join(filter(None, (headline, "\n".join(rows), note)))
 
 

@@ -18,7 +18,7 @@ def waits(present: Array, join: int) -> list[int]:
     """The generations in each state before schema 8 + join appears, and whether both were present just before."""
     components = present[: present[:, 8 + join].argmax(), 2 * join : 2 * join + 2]
     both, found = np.asarray(components.all(axis=1)), np.logical_or.accumulate(components).all(axis=1)
-    return [(~found).sum(), (found & ~both).sum(), both.sum(), both[-1:].sum()]
+    return [int(flags.sum()) for flags in (~found, found & ~both, both, both[-1:])]
 
 
 def run(page: Page) -> None:

@@ -26,7 +26,7 @@ def test_the_plateaus_folds_to_40_digits_are_unchanged_at_60():
         for model in (gd.UnitationModel(ga, gd.Digits(40)), gd.UnitationModel(ga, gd.Digits(60)))
     )
     assert [float(value) for value in short] == pytest.approx([0.005092957203, 0.026284780752], abs=1e-12)
-    assert max(map(relative_gap, short, long, strict=False)) < 1e-40
+    assert max(map(relative_gap, short, long, strict=True)) < 1e-40
 
 
 @pytest.mark.parametrize(("value", "x"), [(2.92603858404e-13, 0.4898), (0.0166679816379, 0.03)])
@@ -69,7 +69,7 @@ def test_every_frequency_is_right_to_its_digits_even_where_the_guess_is_zero():
     model = gd.UnitationModel(ga, gd.Digits(30))
     point = EXACT.array(gd.refine_fixed_point(model, model.vertex(0)))
     assert 0 < point[-1] < Fraction(1, 10**400)
-    assert max(map(relative_gap, gd.UnitationModel(ga, "exact").step(point), point, strict=False)) < 1e-30
+    assert max(map(relative_gap, gd.UnitationModel(ga, "exact").step(point), point, strict=True)) < 1e-30
 
 
 def test_refinement_matches_exact_algebra_and_keeps_zeros():
@@ -92,7 +92,7 @@ def test_a_users_selection_rule_is_refined():
     own = gd.UnitationModel(gd.GA(gd.Needle(4, 3), Square(), mutation=0.01), gd.Digits(30))
     same = gd.UnitationModel(gd.GA(gd.Needle(4, 9), mutation=0.01), gd.Digits(30))
     points = (gd.refine_fixed_point(model, model.vertex(0)) for model in (own, same))
-    assert max(map(relative_gap, *points, strict=False)) < 1e-30
+    assert max(map(relative_gap, *points, strict=True)) < 1e-30
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -119,7 +119,7 @@ def test_products_of_digits_keep_small_entries():
     left = EXACT.array([[1, 0], [0, Fraction(1, 3 * 10**200)]])
     right = EXACT.array([Fraction(1, 7), Fraction(1, 7 * 10**200)])
     product = numbers.matmul(numbers.array(left), numbers.array(right))
-    assert max(map(relative_gap, product, left @ right, strict=False)) < 1e-30
+    assert max(map(relative_gap, product, left @ right, strict=True)) < 1e-30
     assert list(EXACT.matmul(right, left)) == list(right @ left)
 
 
