@@ -1,5 +1,6 @@
 """Derivation checks, closed forms and proofs."""
 
+from gadyn.dynamics.refinement import refine_fixed_point, refine_fold
 from gadyn.exact.algebraic import ExactFixedPoint, ExactFixedPoints, exact_fixed_points
 from gadyn.exact.certificates import Certificate, Certificates, certify, certify_all
 from gadyn.exact.closed_forms import (
@@ -12,7 +13,6 @@ from gadyn.exact.closed_forms import (
 from gadyn.exact.formula_checks import check_crossover, check_mutation, check_stochastic, check_symmetric
 from gadyn.exact.gene_pool import GenePoolEquation, gene_pool_equation
 from gadyn.exact.map_checks import check_commutes, check_jacobian
-from gadyn.exact.refine import refine_fixed_point, refine_fold
 from gadyn.exact.verdicts import Check
 
 __all__ = [

@@ -15,8 +15,9 @@ from gacore.landscapes.unitation import UnitationTable
 from gacore.rational import RationalFunctions
 from gacore.scalars import Array, Number
 from gacore.selection.rules import LinearRanking, Proportional, Tournament
+from gadyn.dynamics.refinement import as_engine
 from gadyn.exact.certificates import certify
-from gadyn.exact.closed_forms import as_engine, population_symbols
+from gadyn.exact.closed_forms import population_symbols
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns, counted
 

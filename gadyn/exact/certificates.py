@@ -11,7 +11,7 @@ from gacore.arithmetic import BALLS, Digits
 from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.scalars import Array
-from gadyn.exact.refine import refine_fixed_point, require_engine
+from gadyn.dynamics.refinement import refine_fixed_point, require_engine
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns
 
@@ -81,7 +81,7 @@ def certify(point: Any, population: Any = None) -> Certificate:
     arithmetic on the GA's exact parameters, whatever the model's own arithmetic. It raises SolverError when
     it fails, as it must at a bifurcation, at a kink, or too far from a fixed point.
     """
-    from gadyn.exact.newton import with_rising_precision
+    from gadyn.dynamics.refinement.newton import with_rising_precision
     from gadyn.exact.proof import prove
 
     model, given = _read(point) if population is None else (point, population)

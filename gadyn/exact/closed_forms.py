@@ -12,6 +12,7 @@ from gacore.errors import InputError
 from gacore.rational import Quotient, RationalFunctions, in_field
 from gacore.scalars import Array
 from gacore.symbolic import exact_jacobian, exact_step
+from gadyn.dynamics.refinement import as_engine
 from gadyn.results.base import Result
 
 
@@ -67,12 +68,6 @@ def latex(value: Any) -> str:
     if isinstance(value, np.ndarray):
         value = sympy.ImmutableMatrix(value.tolist())
     return str(sympy.latex(sympy.Rational(value) if isinstance(value, Fraction) else value))
-
-
-def as_engine(model: Any) -> Engine:
-    if not isinstance(model, Engine):
-        raise InputError(f"exact work needs a UnitationModel or a FullModel, not a {type(model).__name__}")
-    return model
 
 
 def exact_request(model: Engine, population: Any, request: Request) -> tuple[Engine, Array]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fullmodel.enumeration import enumerate_crossover, enumerate_mutation
 from fullmodel.laws import MASK_CROSSOVERS
 from gacore.crossover import Crossover, UniformCrossover
 from gacore.errors import InputError, LimitError
@@ -19,7 +20,6 @@ from gacore.rational import expressions_of, in_field, reduced
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import unitations
 from gacore.validation import COUNT, unknown
-from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
 from gadyn.exact.verdicts import Case, Check, as_exact, verdict
 
 Formula = Callable[..., Any]

@@ -15,7 +15,7 @@ from gacore.arithmetic import BALLS
 from gacore.engine import Engine
 from gacore.errors import UndecidedError
 from gacore.scalars import Array, Number, exact
-from gadyn.exact.matrices import (
+from gadyn.dynamics.refinement.ball_matrices import (
     PrecisionError,
     approximate_inverse,
     contracts,
@@ -24,7 +24,7 @@ from gadyn.exact.matrices import (
     largest,
     magnitudes,
 )
-from gadyn.exact.newton import FixedPointEquations, in_balls, jacobian
+from gadyn.dynamics.refinement.newton import FixedPointEquations, in_balls, jacobian
 
 _SMALLEST_RADIUS = 1e-300
 

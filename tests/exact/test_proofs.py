@@ -11,8 +11,8 @@ import gadyn as gd
 from gacore import balls
 from gacore.arithmetic import BALLS
 from gacore.scalars import exact
+from gadyn.dynamics.refinement.ball_matrices import contracts, is_stable
 from gadyn.exact import proof
-from gadyn.exact.matrices import contracts, is_stable
 from tests import brute
 
 

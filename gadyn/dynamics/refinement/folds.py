@@ -8,8 +8,8 @@ from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.model import Path
 from gacore.scalars import Array, Number
-from gadyn.exact.matrices import approximate_inverse, largest, midpoints
-from gadyn.exact.newton import FixedPointEquations, newton
+from gadyn.dynamics.refinement.ball_matrices import approximate_inverse, largest, midpoints
+from gadyn.dynamics.refinement.newton import FixedPointEquations, newton
 
 
 class FoldEquations:

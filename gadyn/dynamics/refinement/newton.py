@@ -16,7 +16,7 @@ from gacore.engine import Engine
 from gacore.errors import SolverError
 from gacore.scalars import Array, Number
 from gacore.symbolic import dense_jacobian
-from gadyn.exact.matrices import (
+from gadyn.dynamics.refinement.ball_matrices import (
     PrecisionError,
     approximate_inverse,
     finite,
