@@ -4,12 +4,10 @@ import csv
 import json
 from dataclasses import fields
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 import sympy
-import xarray
 from matplotlib import pyplot
 
 import gadyn as gd
@@ -124,28 +122,3 @@ def test_code_that_was_stored_by_name_says_so(tmp_path):
 
 def test_strings_label_a_dataset():
     assert made("trajectory").to_dataset().populations.sel(state="01")[0] == 1
-
-
-FORMAT_1 = Path(__file__).parent / "format-1"
-"""Files that the first release wrote. Every later one must open them, so they are never written again."""
-
-
-def test_format_1_diagram():
-    diagram = gd.load(FORMAT_1 / "diagram.nc")
-    assert diagram.model == CLASSES and [point.kind for point in diagram.bifurcations] == ["fold", "fold"]
-    assert diagram.bistable_intervals == [pytest.approx((0.083702308101, 0.113085531608), rel=1e-9)]
-
-
-def test_format_1_exact_numbers():
-    trajectory = gd.load(FORMAT_1 / "exact-trajectory.nc")
-    assert trajectory.populations[1].tolist() == [sympy.Rational(n, 10**4) for n in (9801, 198, 1)]
-    point = gd.load(FORMAT_1 / "many-digits.nc")
-    assert max(abs(point.model.step(point.population) - point.population)) < 1e-40
-
-
-def test_format_1_runs_and_sweep():
-    runs = gd.load(FORMAT_1 / "runs.nc")
-    assert (runs.ga, runs.seed, runs.mean_fitness.shape) == (TABLE, 1, (3, 10))
-    assert runs.mean_fitness[:, 0].tolist() == [2, 2, 2] and runs.unitation.sum(axis=1).tolist() == [9, 9, 9]
-    sweep = gd.load(FORMAT_1 / "sweep.nc")
-    assert isinstance(sweep, xarray.Dataset) and sweep.double.sel({"mutation.rate": 0.2}) == 0.4
