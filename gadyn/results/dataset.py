@@ -22,10 +22,11 @@ from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.ga import GA
 from gacore.scalars import Array
+from gacore.stored import stored_name
 from gadyn.results.catalogue import Catalogue, is_entry
 from gadyn.results.netcdf import provenance
 from gadyn.results.numbers import is_number, number_data, restore_number
-from gadyn.results.records import field_dims, is_record, record_class
+from gadyn.results.records import field_dims, is_record, record_class, record_fields
 from gadyn.results.text import full_text
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def to_dataset(result: Any) -> Dataset:
     model = getattr(result, "model", None) or getattr(first, "model", None)
     ga = getattr(result, "ga", None) or getattr(model, "ga", None)
     attributes = {
-        "result": type(result).__name__,
+        "result": stored_name(type(result)),
         **provenance(ga if isinstance(ga, GA) else None, getattr(result, "seed", None)),
         "layout": json.dumps({"result": layout, "catalogue": writer.catalogue.entries}),
     }
@@ -174,10 +175,12 @@ class _Writer:
                 return {"mutable": detail, "shapes": shapes, "keys": keys, "items": items}
             case "record":
                 parts = {
-                    name: self.column([getattr(value, name) for value in values], grid.renamed(name, dims))
-                    for name, dims in field_dims(detail).items()
+                    key: self.column(
+                        [getattr(value, name) for value in values], grid.renamed(key, field_dims(detail, name))
+                    )
+                    for key, name in record_fields(detail).items()
                 }
-                return {"class": [detail.__name__, detail.__module__], "fields": parts}
+                return {"class": [stored_name(detail), detail.__module__], "fields": parts}
             case "entry":
                 return {"numbers": list(map(self.catalogue.add, values))}
         return {}
@@ -251,7 +254,8 @@ class _Reader:
                 return [mapping if layout["mutable"] else FrozenMapping(mapping) for mapping in map(dict, pairs)]
             case "record":
                 cls = record_class(*layout["class"])
-                parts = {name: self.column(part, places) for name, part in layout["fields"].items()}
+                names = record_fields(cls)
+                parts = {names[key]: self.column(part, places) for key, part in layout["fields"].items()}
                 return [cls(**{name: part[index] for name, part in parts.items()}) for index in range(len(places))]
             case "entry":
                 return list(map(self.catalogue.get, layout["numbers"]))

@@ -15,7 +15,7 @@ from gacore.engine import Engine
 from gacore.scalars import is_symbolic
 from gadyn.results.catalogue import code_name, is_entry
 from gadyn.results.numbers import is_number
-from gadyn.results.records import field_dims, is_record
+from gadyn.results.records import is_record, stored_values
 from gadyn.results.text import Columns, full_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -50,7 +50,7 @@ def _plain(value: Any) -> Any:
     if is_entry(value):
         return code_name(value)
     if is_record(value):
-        return {name: _plain(getattr(value, name)) for name in field_dims(type(value))}
+        return _plain(stored_values(value))
     if isinstance(value, Mapping):
         return {full_text(key): _plain(item) for key, item in value.items()}
     return list(map(_plain, value))

@@ -8,6 +8,7 @@ from typing import Any
 from gacore.arithmetic import Arithmetic
 from gacore.description import Description
 from gacore.errors import InputError
+from gacore.stored import declared_class, stored_fields
 
 _PACKAGES = ("gadyn", "gacore", "unitation", "fullmodel", "finitega")
 
@@ -21,11 +22,19 @@ def is_record(value: object) -> bool:
     return _has_fields(type(value)) and not isinstance(value, Description) and not is_model(value)
 
 
-def field_dims(cls: type[Any]) -> dict[str, tuple[str, ...]]:
-    """The fields that make a record, each with the dimension names that `along` gave it."""
-    if is_dataclass(cls):
-        return {item.name: item.metadata.get("dims", ()) for item in fields(cls) if item.init}
-    return dict.fromkeys(cls._fields, ())
+def record_fields(cls: type[Any]) -> dict[str, str]:
+    """{name in files: name in the code} for the fields that make a record."""
+    return stored_fields(cls, [item.name for item in fields(cls) if item.init] if is_dataclass(cls) else cls._fields)
+
+
+def stored_values(record: Any) -> dict[str, Any]:
+    """A record's fields, by their names in files."""
+    return {stored: getattr(record, name) for stored, name in record_fields(type(record)).items()}
+
+
+def field_dims(cls: type[Any], name: str) -> tuple[str, ...]:
+    """The dimension names that `along` gave a field."""
+    return cls.__dataclass_fields__[name].metadata.get("dims", ()) if is_dataclass(cls) else ()
 
 
 def descendants(cls: type[Any]) -> Iterator[type[Any]]:
@@ -38,6 +47,8 @@ def record_class(name: str, module: str) -> type[Any]:
     """A record class that is already defined. A file never causes an import, and a class may have moved."""
     from gadyn.results.base import Result
 
+    if (declared := declared_class(name)) is not None:
+        return declared
     ours = (other for key, other in list(sys.modules.items()) if key.partition(".")[0] in _PACKAGES)
     candidates = [
         *(cls for base in (Result, Arithmetic) for cls in descendants(base)),
