@@ -1,12 +1,12 @@
 """Vose's infinite-population model on all 2^ℓ strings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fullmodel import seeds, symmetries
 from fullmodel.contraction import LONGEST_NARROW
 from fullmodel.crossover import Copying, kernel_type
 from fullmodel.formulas import run_generations
@@ -14,18 +14,20 @@ from fullmodel.laws import MASK_CROSSOVERS
 from fullmodel.limits import require_dense, size_refusal
 from fullmodel.mutation import KERNELS, BitFlipKernel, MutationKernel
 from fullmodel.selection import select
-from gacore.arithmetic import Arithmetic, as_arithmetic
+from fullmodel.starts import StringStarts
+from fullmodel.symmetries import FitnessSymmetries, StringSymmetry
+from gacore.arithmetic import Arithmetic
 from gacore.compilation import compiled
 from gacore.crossover import GenePool
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.ga import GA
+from gacore.hints import Conditioning
 from gacore.model import Linearisation
-from gacore.scalars import Array, exact
+from gacore.partitions import Partition, Strings, UnitationClasses
+from gacore.scalars import Array
 from gacore.selection.selector import no_parents
-from gacore.spaces import Euclidean, Simplex
-from gacore.strings import as_bits, as_text
-from gacore.validation import Bounds
+from gacore.spaces import Euclidean
 
 _LONGEST_PREFERRING_DENSE = 8
 _GENERATIONS_BETWEEN_INTERRUPTS = 50_000
@@ -41,24 +43,25 @@ class FullModel(Engine):
 
     _crossover: Copying
     _mutation: MutationKernel
-    _fitness_symmetries: list[symmetries.Relabelling] | None
+    _fitness_symmetries: FitnessSymmetries
 
     @classmethod
-    def refusal(cls, ga: GA, arithmetic: str | Arithmetic = "float64") -> InputError | None:
+    def partition_for(cls, ga: GA) -> Strings:
+        return Strings(ga.length)
+
+    @classmethod
+    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic) -> InputError | None:
         if ga.crossover is not None and not isinstance(ga.crossover, (GenePool, *MASK_CROSSOVERS)):
             return InputError(f"the full model does not know {type(ga.crossover).__name__}; use MaskCrossover")
         if type(ga.mutation) not in KERNELS:
             return InputError(f"the full model does not know {type(ga.mutation).__name__}; use MaskMutation")
-        return size_refusal(ga, as_arithmetic(arithmetic))
+        return size_refusal(ga, arithmetic)
 
     def _fitness(self) -> Array:
         return self.ga.landscape.table(exact=not self.arithmetic.is_float)
 
     def _prepare(self, previous: Self | None) -> None:
         ga = self.ga
-        self.space = Simplex(1 << ga.length)
-        if previous is not None and previous.length != ga.length:
-            previous = None
         if previous is not None and previous.ga.crossover is ga.crossover:
             self._crossover = previous._crossover
         else:
@@ -68,21 +71,18 @@ class FullModel(Engine):
             self._mutation = previous._mutation
         else:
             self._mutation = KERNELS[type(ga.mutation)](ga.mutation, ga.length, self.arithmetic)
-        kept = previous is not None and previous.ga.landscape is ga.landscape
-        self._fitness_symmetries = previous._fitness_symmetries if previous is not None and kept else None
+        if previous is not None and previous.ga.landscape is ga.landscape:
+            self._fitness_symmetries = previous._fitness_symmetries
+        else:
+            self._fitness_symmetries = FitnessSymmetries(self.selector.fitness, ga.length)
 
-    def uniform(self) -> Array:
-        return np.full(self.space.size, self.arithmetic.number(exact(1) / self.space.size))
+    def lift(self, classes: ArrayLike) -> Array:
+        """The population of strings that spreads each unitation class's frequency evenly over it."""
+        return UnitationClasses(self.length).lift(classes, self.arithmetic)
 
-    def vertex(self, which: int | str) -> Array:
-        if isinstance(which, str):
-            which = int(as_text(as_bits(which, self.length)), 2)
-        p = self.arithmetic.zeros(self.space.size)
-        p[Bounds(0, self.space.size - 1, integer=True).check("the string's index", which)] += 1
-        return p
-
-    def labels(self) -> list[str]:
-        return [format(index, f"0{self.length}b") for index in range(self.space.size)]
+    def project(self, strings: ArrayLike) -> Array:
+        """The frequency of each unitation class in a population of strings."""
+        return UnitationClasses(self.length).project(strings, self.arithmetic)
 
     def advance(self, state: Array) -> Array:
         mutate = self._mutation.apply
@@ -119,39 +119,38 @@ class FullModel(Engine):
 
         return Linearisation(mutate(children.population), apply, dense, self.length <= _LONGEST_PREFERRING_DENSE)
 
-    def jacobian(self, state: Any) -> Array:
+    def jacobian(self, state: ArrayLike) -> Array:
         self._require_dense()
         return super().jacobian(state)
 
     def _require_dense(self) -> None:
         require_dense("a dense Jacobian", self.length, self.arithmetic, "use jacobian_vector_product")
 
-    def jacobian_vector_product(self, population: Any, direction: Any) -> Array:
+    def jacobian_vector_product(self, population: ArrayLike, direction: ArrayLike) -> Array:
         """`jacobian(population) @ direction` without the matrix, in the time of about three steps."""
         vector = Euclidean(self.space.size).validate(direction, self.arithmetic)
         return self.linearise(self.space.validate(population, self.arithmetic)).apply(vector)
 
-    def parameter_derivative(self, state: Any, path: str) -> Array:
+    def parameter_derivative(self, state: ArrayLike, path: str) -> Array:
         if path == "crossover.rate":  # the step is linear in it
             return self.with_parameter(path, 1).step(state) - self.with_parameter(path, 0).step(state)
         return super().parameter_derivative(state, path)
 
+    @property
+    def starts(self) -> StringStarts:
+        return StringStarts(self.space, self.ga, self.selector.fitness, self._mutation.flip_rates)
+
+    @property
+    def conditioning(self) -> StringConditioning:
+        return StringConditioning()
+
+    @cached_property
+    def symmetry(self) -> StringSymmetry:
+        return StringSymmetry(self._fitness_symmetries, self._mutation, self._crossover)
+
+
+class StringConditioning(Conditioning):
     def scalings(self, state: Array) -> Sequence[Array]:
         """Mutation is symmetric on strings as they are. Close to a vertex √p does better, or a blend of the two."""
         roots = np.sqrt(np.maximum(state, 1e-300))
         return np.ones(len(state)), roots, np.sqrt(roots)
-
-    def symmetries(self) -> Sequence[Array]:
-        return self._symmetries
-
-    @cached_property
-    def _symmetries(self) -> list[Array]:
-        if self._fitness_symmetries is None:
-            self._fitness_symmetries = symmetries.fitness_symmetries(self.selector.fitness)
-        return symmetries.generators(self._fitness_symmetries, self._mutation, self._crossover.law)
-
-    def seeds(self) -> Iterator[Array]:
-        return seeds.seeds(self.selector.fitness, self._mutation.flip_rates)
-
-    def random_state(self, rng: np.random.Generator) -> Array:
-        return seeds.random_population(self._mutation.flip_rates, rng)

@@ -1,12 +1,16 @@
 """Rearrangements of the loci and alleles that leave a GA unchanged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from fullmodel.crossover import Copying
 from fullmodel.mutation import BitFlipKernel, MutationKernel
+from gacore.hints import Symmetry
 from gacore.scalars import Array
 
 
@@ -40,9 +44,31 @@ class Relabelling(NamedTuple):
         return bool((moved == mutation.matrices).all())
 
 
-def fitness_symmetries(fitness: Array) -> list[Relabelling]:
-    """The transpositions, single flips, reversal and complement that keep every string's fitness."""
-    return [move for move in _candidates(len(fitness).bit_length() - 1) if move.preserves(fitness)]
+@dataclass
+class FitnessSymmetries:
+    """Found once for all the models of one landscape."""
+
+    fitness: Array
+    length: int
+
+    @cached_property
+    def moves(self) -> list[Relabelling]:
+        """The transpositions, single flips, reversal and complement that keep every string's fitness."""
+        return [move for move in _candidates(self.length) if move.preserves(self.fitness)]
+
+
+@dataclass
+class StringSymmetry(Symmetry):
+    of_fitness: FitnessSymmetries
+    mutation: MutationKernel
+    crossover: Copying
+
+    def permutations(self) -> Sequence[Array]:
+        return self._permutations
+
+    @cached_property
+    def _permutations(self) -> list[Array]:
+        return _generators(self.of_fitness.moves, self.mutation, self.crossover.law)
 
 
 def _candidates(length: int) -> Iterator[Relabelling]:
@@ -57,7 +83,7 @@ def _candidates(length: int) -> Iterator[Relabelling]:
         yield Relabelling(loci, loci)
 
 
-def generators(candidates: list[Relabelling], mutation: MutationKernel, law: Array | None) -> list[Array]:
+def _generators(candidates: list[Relabelling], mutation: MutationKernel, law: Array | None) -> list[Array]:
     """Index permutations for the candidates that the operators respect, less transpositions that others imply."""
     length = len(candidates[0].order) if candidates else 0
     orbit, found = list(range(length)), []

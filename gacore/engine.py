@@ -1,60 +1,111 @@
-"""What the two infinite-population engines share."""
+"""What the infinite-population engines share."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
-from math import ceil, comb, log10
-from typing import Any, Self
+from math import ceil, log10
+from typing import Any, Literal, Self
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from gacore.arithmetic import Arithmetic, Exact, as_arithmetic
 from gacore.description import Parameter
-from gacore.errors import InputError, LimitError
+from gacore.errors import InputError
 from gacore.ga import GA
+from gacore.hints import Starts
 from gacore.model import Model, Path
+from gacore.mutation import BitFlip
+from gacore.partitions import Partition
 from gacore.scalars import Array, Number
 from gacore.selection.selector import Selector
-from gacore.spaces import Simplex
-from gacore.strings import unitations
 from gacore.symbolic import exact_jacobian, exact_step, exact_trajectory
 
-LONGEST_LIFT = 28
+type ArithmeticChoice = Literal["float64", "exact"] | Arithmetic
+
+
+class GAStarts(Starts):
+    """What holds for any GA: fixed points merge as mutation rises."""
+
+    def __init__(self, space: Partition, ga: GA) -> None:
+        super().__init__(space)
+        self.ga = ga
+
+    def homotopy(self) -> tuple[str, float, float] | None:
+        rate = self.ga.mutation.rate if isinstance(self.ga.mutation, BitFlip) else 0
+        if isinstance(rate, tuple) or rate == 0:
+            return None
+        return "mutation.rate", float(rate) / 30, max(0.5, (1 + float(rate)) / 2 * (rate >= 0.5))
 
 
 class Engine(Model):
-    """A model of a GA on a simplex of classes or strings."""
+    """An infinite-population model of a GA, on the classes of a partition.
+
+    A subclass writes `partition_for`, `advance` and `linearise`. It finds the GA in `ga`, the partition in `space`
+    and selection on its classes in `selector`. It builds its other operators in `_prepare`.
+
+    Parameters
+    ----------
+    ga : GA
+        The genetic algorithm.
+    arithmetic : {"float64", "exact"} or Digits
+        The kind of number to compute with.
+    """
 
     ga: GA
-    space: Simplex
+    space: Partition
     selector: Selector
     observable = "mean fitness"
+    _given_space: Partition | None = None
 
-    def __init__(self, ga: GA, arithmetic: str | Arithmetic = "float64") -> None:
+    def __init__(self, ga: GA, arithmetic: ArithmeticChoice = "float64") -> None:
         if not isinstance(ga, GA):
             raise InputError(f"{type(self).__name__} takes a GA, not {ga!r}; write GA(landscape, mutation=...)")
-        self.arithmetic = as_arithmetic(arithmetic)
-        self._configure(ga, None)
+        self._configure(ga, as_arithmetic(arithmetic), None)
 
     @classmethod
-    def refusal(cls, ga: GA, arithmetic: str | Arithmetic = "float64") -> InputError | None:
+    def on(cls, space: Partition | None, ga: GA, arithmetic: Arithmetic, previous: Self | None = None) -> Self:
+        """The model on a given partition, which it keeps when a parameter changes, or else on the GA's own."""
+        model = object.__new__(cls)
+        model._given_space = space
+        model._configure(ga, arithmetic, previous)
+        return model
+
+    @classmethod
+    @abstractmethod
+    def partition_for(cls, ga: GA) -> Partition:
+        """The partition on which this engine would model a GA. It allocates nothing large."""
+
+    @classmethod
+    def refusal(cls, ga: GA, arithmetic: ArithmeticChoice = "float64") -> InputError | None:
         """Why this engine cannot run a GA, or None if it can. It allocates nothing large."""
-        raise NotImplementedError
+        return cls._refusal(ga, cls.partition_for(ga), as_arithmetic(arithmetic))
+
+    @classmethod
+    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic) -> InputError | None:
+        """An engine with limits of its own extends this."""
+        if (cause := space.violation(ga)) is None:
+            return None
+        return InputError(f"{cls.__name__} cannot represent this GA: {cause}; use FullModel or simulate")
 
     def _fitness(self) -> Array:
-        """Each state's fitness, for `Selector`."""
-        raise NotImplementedError
+        """Each class's fitness, for `Selector`."""
+        landscape, exactly = self.ga.landscape, not self.arithmetic.is_float
+        terms = landscape.exact_terms() if exactly else landscape.terms()
+        return terms.evaluate(self.space.representatives(), exactly=exactly)
 
     def _prepare(self, previous: Self | None) -> None:
-        """Set `space` and the operators for `self.ga`, keeping what `previous` has that still holds."""
-        raise NotImplementedError
+        """Build the operators for `self.ga`, keeping what still holds of a `previous` model on the same space."""
 
-    def _configure(self, ga: GA, previous: Self | None) -> None:
-        if (refusal := self.refusal(ga, self.arithmetic)) is not None:
+    def _configure(self, ga: GA, arithmetic: Arithmetic, previous: Self | None) -> None:
+        space = self._given_space or self.partition_for(ga)
+        if (refusal := self._refusal(ga, space, arithmetic)) is not None:
             raise refusal
-        self.ga = ga
+        if previous is not None and previous.space != space:
+            previous = None
+        self.ga, self.arithmetic, self.space = ga, arithmetic, space if previous is None else previous.space
         if previous is not None and previous.ga.landscape is ga.landscape and previous.ga.selection is ga.selection:
             self.selector = previous.selector
         else:
-            self.selector = Selector(ga.selection, self._fitness(), self.arithmetic)
+            self.selector = Selector(ga.selection, self._fitness(), arithmetic)
         self._prepare(previous)
 
     @property
@@ -73,20 +124,31 @@ class Engine(Model):
     def parameter(self, path: str) -> Parameter:
         return self.ga.parameter(path)
 
-    def with_parameter(self, path: Path, value: Any) -> Self:
+    def with_parameter(self, path: Path, value: Number) -> Self:
         ga = self.ga.with_parameter(path, value) if isinstance(path, str) else path(value)
         if not isinstance(ga, GA):
             raise InputError(f"a function given as a parameter must return a GA, but it returned {ga!r}")
-        model = object.__new__(type(self))
-        model.arithmetic = self.arithmetic
-        model._configure(ga, self)
-        return model
+        return self.on(self._given_space, ga, self.arithmetic, self)
 
-    def step(self, state: Any) -> Array:
+    def with_arithmetic(self, arithmetic: ArithmeticChoice) -> Self:
+        """The same model in another kind of number."""
+        return self.on(self._given_space, self.ga, as_arithmetic(arithmetic))
+
+    @property
+    def starts(self) -> Starts:
+        return GAStarts(self.space, self.ga)
+
+    def symmetries(self) -> Any:
+        return self.symmetry.permutations()
+
+    def symmetry_blocks(self, state: Array) -> Any:
+        return self.symmetry.blocks(state)
+
+    def step(self, state: ArrayLike) -> Array:
         p = self.space.validate(state, self.arithmetic)
         return exact_step(self, p) if isinstance(self.arithmetic, Exact) else self.advance(p)
 
-    def jacobian(self, state: Any) -> Array:
+    def jacobian(self, state: ArrayLike) -> Array:
         if isinstance(self.arithmetic, Exact):
             return exact_jacobian(self, self.space.validate(state, self.arithmetic))
         return super().jacobian(state)
@@ -97,7 +159,7 @@ class Engine(Model):
         return super().trajectory(start, generations)
 
     def in_float64(self) -> Self:
-        return self if self.arithmetic.is_float else type(self)(self.ga)
+        return self if self.arithmetic.is_float else self.with_arithmetic("float64")
 
     def usual_range(self, path: str) -> tuple[float, float]:
         """Mutation rates run from far below 1/ℓ up to 1/2, where every child is random."""
@@ -105,25 +167,19 @@ class Engine(Model):
             return 10.0 ** -(4 + ceil(log10(self.length))), 0.5
         return super().usual_range(path)
 
-    def homotopy(self) -> tuple[str, float, float] | None:
-        rate = getattr(self.ga.mutation, "rate", ())
-        if isinstance(rate, tuple) or rate == 0:
-            return None
-        return "mutation.rate", float(rate) / 30, max(0.5, (1 + float(rate)) / 2 * (rate >= 0.5))
-
     def uniform(self) -> Array:
         """A random population: every string equally frequent."""
-        raise NotImplementedError
+        return self.space.uniform(self.arithmetic)
 
     def vertex(self, which: int | str) -> Array:
         """All weight on one class or string, given by its index or as text such as "01101"."""
-        raise NotImplementedError
+        return self.space.vertex(which, self.arithmetic)
 
     def labels(self) -> list[str]:
-        """The name of each entry of a population: its number of ones, or its string."""
-        raise NotImplementedError
+        """The name of each entry of a population, such as its number of ones or its string."""
+        return self.space.labels()
 
-    def mean_fitness(self, population: Any) -> Number:
+    def mean_fitness(self, population: ArrayLike) -> Number:
         return self.observe(self.space.validate(population, self.arithmetic))
 
     def observe(self, states: Array) -> Number:
@@ -132,34 +188,24 @@ class Engine(Model):
     def kinks(self, state: Array) -> Array:
         return self.selector.kinks(state)
 
-    def lift(self, classes: Any) -> Array:
-        """The population of strings that spreads each unitation class's frequency evenly over it."""
-        if self.length > LONGEST_LIFT:
-            raise LimitError(
-                f"a population of 2^{self.length} strings is too large to write down (the limit is length "
-                f"{LONGEST_LIFT}); stay with the classes, and use full_spectrum for stability among strings"
-            )
-        p = Simplex(self.length + 1).validate(classes, self.arithmetic)
-        sizes = self.arithmetic.array([comb(self.length, u) for u in range(self.length + 1)])
-        lifted: Array = (p / sizes)[unitations(self.length)]
-        return lifted
+    def lift(self, classes: ArrayLike) -> Array:
+        """The population of strings that spreads each class's frequency evenly over it."""
+        return self.space.lift(classes, self.arithmetic)
 
-    def project(self, strings: Any) -> Array:
-        """The frequency of each unitation class in a population of strings."""
-        q = Simplex(1 << self.length).validate(strings, self.arithmetic)
-        classes = self.arithmetic.zeros(self.length + 1)
-        np.add.at(classes, unitations(self.length), q)
-        return classes
+    def project(self, strings: ArrayLike) -> Array:
+        """The frequency of each class in a population of strings."""
+        return self.space.project(strings, self.arithmetic)
 
     def __eq__(self, other: object) -> bool:
-        same_engine = isinstance(other, Engine) and type(other) is type(self)
-        return same_engine and (other.ga, other.arithmetic) == (self.ga, self.arithmetic)  # type: ignore[attr-defined]
+        if not isinstance(other, Engine) or type(other) is not type(self):
+            return False
+        return (other.ga, other.arithmetic, other.space) == (self.ga, self.arithmetic, self.space)
 
     def __hash__(self) -> int:
         return hash((type(self), self.ga, self.arithmetic))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.ga, self.arithmetic)
+        return type(self).on, (self._given_space, self.ga, self.arithmetic)
 
     def __repr__(self) -> str:
         arithmetic = "" if self.arithmetic.is_float else f", arithmetic={self.arithmetic!r}"

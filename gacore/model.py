@@ -1,37 +1,24 @@
-"""The Model protocol: all that an analysis may know about a dynamical system."""
+"""The Model base class: all that an analysis may know about a dynamical system."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.description import Parameter
 from gacore.differences import derivative
 from gacore.errors import InputError
 from gacore.ga import GA
+from gacore.hints import Conditioning, SlowMode, Starts, Symmetry
 from gacore.scalars import Array, Number
 from gacore.spaces import Space
 from gacore.validation import unknown
 
 Path = str | Callable[[Any], GA]
 """A dotted path such as "mutation.rate", or a function from a value to a GA."""
-
-
-class Balance(NamedTuple):
-    """One linear functional w of G(p) − p, computed without cancellation.
-
-    Crossover conserves allele frequencies, so under weak mutation and selection they move by far less
-    than rounding in G(p) − p. This keeps such fixed points, and their eigenvalue beside 1, resolved.
-    """
-
-    weights: Array
-    value: float
-    """w · (G(p) − p)."""
-    sizes: Array
-    """The size of the terms that each entry adds to `value`, per unit of it: what rounding is relative to."""
-    gradient: Callable[[], Array] | None
-    """w · (J − I), on directions within the state space. Few states need it, so it is computed on request."""
 
 
 class Linearisation(NamedTuple):
@@ -44,52 +31,98 @@ class Linearisation(NamedTuple):
     """None for a matrix-free model."""
     prefers_dense: bool = False
     """Whether the matrix is the cheaper form at any size."""
-    balance: Balance | None = None
+    slow_mode: SlowMode | None = None
 
 
-class Block(NamedTuple):
-    """Part of the derivative along directions that the model's own states cannot take.
+class _RequiresSpace(ABCMeta):
+    """`space` may be set in `__init__`, where an abstract member cannot see it."""
 
-    Its entries have one sign. Its eigenvalues count `multiplicity` times, and none has a modulus above both
-    `bound` and the spectral radius of the first block.
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        model = super().__call__(*args, **kwargs)
+        if not isinstance(getattr(model, "space", None), Space):
+            raise TypeError(f"{cls.__name__} needs a `space`, such as Euclidean(3) or Simplex(4); set one")
+        return model
+
+
+class Model(metaclass=_RequiresSpace):
+    """A map from states to states, with parameters.
+
+    A subclass gives five members: `space`, `advance`, `linearise`, `parameters` and `with_parameter`. Every
+    analysis works with those alone. A model that knows more overrides `starts`, `conditioning` or `symmetry`.
+
+    Attributes
+    ----------
+    space : Euclidean or Simplex
+        What a state is. It may be a class attribute, or be set in `__init__`.
+    ga : GA or None
+        The GA that is modelled, if any.
+    observable : str
+        The name of what `observe` returns, for axis labels and tables.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> class Halving(gd.Model):
+    ...     space = gd.Euclidean(1)
+    ...     def __init__(self, a):
+    ...         self.a = a
+    ...     def advance(self, x):
+    ...         return self.a + x / 2
+    ...     def linearise(self, x):
+    ...         return gd.Linearisation(self.advance(x), lambda v: v / 2)
+    ...     @property
+    ...     def parameters(self):
+    ...         return {"a": gd.Parameter(self.a, gd.Bounds())}
+    ...     def with_parameter(self, path, value):
+    ...         return Halving(value)
+    >>> gd.fixed_points(Halving(3.0))[0].population.round(9).tolist()
+    [6.0]
     """
-
-    multiplicity: int
-    bound: float
-    matrix: Callable[[], Array]
-    scalings: Callable[[], Sequence[Array]]
-    """As `Model.scalings`."""
-    balance: Callable[[], Balance | None]
-    column_sums: Callable[[], Array]
-    """Those of `matrix`, without building it, and in any arithmetic."""
-
-
-class Model(Protocol):
-    """A map from states to states, with parameters. Subclass it to inherit the optional parts."""
 
     space: Space
     arithmetic: Arithmetic = FLOAT64
     ga: GA | None = None
     observable: str = "first coordinate"
-    """What `observe` returns, for axis labels and tables."""
 
+    @abstractmethod
     def advance(self, state: Array) -> Array:
         """One step from a valid array, unchecked: this is what solvers call."""
 
+    @abstractmethod
     def linearise(self, state: Array) -> Linearisation:
         """The step and its derivative at a valid array, unchecked."""
 
     @property
-    def parameters(self) -> Mapping[str, Parameter]: ...
+    @abstractmethod
+    def parameters(self) -> Mapping[str, Parameter]:
+        """The value and the bounds of each parameter, by its path."""
 
-    def with_parameter(self, path: Path, value: Any) -> Self:
+    @abstractmethod
+    def with_parameter(self, path: Path, value: Number) -> Self:
         """The model at another value of one parameter. It is cheap, and never compiles."""
 
-    def step(self, state: Any) -> Array:
+    # These three are not cached, so that a copy of a model never answers for the original.
+
+    @property
+    def starts(self) -> Starts:
+        """States from which to iterate or to search."""
+        return Starts(self.space)
+
+    @property
+    def conditioning(self) -> Conditioning:
+        """Forms of the equations that lose fewer digits."""
+        return Conditioning()
+
+    @property
+    def symmetry(self) -> Symmetry:
+        """The symmetries of the map."""
+        return Symmetry()
+
+    def step(self, state: ArrayLike) -> Array:
         """The next state."""
         return self.advance(self.space.validate(state, self.arithmetic))
 
-    def jacobian(self, state: Any) -> Array:
+    def jacobian(self, state: ArrayLike) -> Array:
         """The matrix ∂step[i]/∂state[j]."""
         linear = self.linearise(self.space.validate(state, self.arithmetic))
         if linear.dense is not None:
@@ -109,7 +142,7 @@ class Model(Protocol):
             raise unknown("parameter", path, self.parameters)
         return self.parameters[path]
 
-    def parameter_derivative(self, state: Any, path: str) -> Array:
+    def parameter_derivative(self, state: ArrayLike, path: str) -> Array:
         """∂step/∂parameter, by a fourth-order difference unless the model has a formula."""
         state = self.space.validate(state, self.arithmetic)
         value, bounds = self.parameter(path)
@@ -130,25 +163,9 @@ class Model(Protocol):
         """The scalar by which states are sorted and drawn, for one state or for rows of them."""
         return states[..., 0][()]
 
-    def seeds(self) -> Iterator[Array]:
-        """Finitely many states that probably lie near fixed points, the likeliest first."""
-        return iter(())
-
-    def estimates(self) -> Iterator[Array]:
-        """The fixed points of a far cheaper approximation to the map, stable or not."""
-        return iter(())
-
-    def random_state(self, rng: np.random.Generator) -> Array:
-        """A start for a search, drawn so that any fixed point's neighbourhood has a chance."""
-        return self.space.sample(rng)
-
     def in_float64(self) -> Self:
         """The same model in machine numbers, in which every search starts."""
         return self
-
-    def homotopy(self) -> tuple[str, float, float] | None:
-        """A parameter, with a range, along which fixed points tend to be linked to each other."""
-        return None
 
     def usual_range(self, path: str) -> tuple[float, float]:
         """What a diagram covers when no range is given."""
@@ -156,29 +173,6 @@ class Model(Protocol):
         if not np.isfinite([bounds.low, bounds.high]).all():
             raise InputError(f"{path} has no natural range; say from where to where it should run")
         return (bounds.low + 0.01 * (bounds.high - bounds.low) * bounds.excludes_low, bounds.high)
-
-    def balance(self, state: Array) -> Balance | None:
-        """The functional that `linearise` reports, without its gradient."""
-        return None
-
-    def scalings(self, state: Array) -> Sequence[Array]:
-        """Diagonals D, the likeliest first, for which D⁻¹ J D may have well-conditioned eigenvalues."""
-        return ()
-
-    def undeflated(self, state: Array) -> Array | None:
-        """At a fixed point, a better conditioned matrix with the derivative's eigenvalues and one more, 1."""
-        return None
-
-    def symmetry_blocks(self, state: Array) -> Iterator[Block]:
-        """The rest of the derivative, where the model's states are the symmetric ones of a larger system.
-
-        The blocks come in order of falling `bound`.
-        """
-        return iter(())
-
-    def symmetries(self) -> Sequence[Array]:
-        """Index permutations π that generate symmetries of the map: step(p[π]) = step(p)[π]."""
-        return ()
 
     def kinks(self, state: Array) -> Array:
         """Functions of the state that change sign where the map is not smooth."""

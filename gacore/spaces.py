@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.charts import Chart, FaceChart, LogChart
@@ -22,15 +23,42 @@ class Euclidean:
     unit: float = field(default=1.0, kw_only=True)
     """The scale of the states, below which errors are measured absolutely."""
 
+    kind: ClassVar[str] = "euclidean"
+    axis_label: ClassVar[str] = "coordinate"
+    """What the entries of a state stand for, on the axis of a figure."""
+    is_numbered: ClassVar[bool] = False
+    """Whether an entry's index is itself the quantity that `axis_label` names."""
+
     @property
     def dimension(self) -> int:
         return self.size
+
+    @property
+    def index_label(self) -> str:
+        """What an entry's index stands for."""
+        return self.axis_label if self.is_numbered else f"{self.axis_label} index"
+
+    def labels(self) -> list[str]:
+        """The name of each entry of a state."""
+        return [f"x{i}" for i in range(self.size)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, which `space_from_dict` reads."""
+        return {"kind": self.kind, "size": self.size}
+
+    def centre(self) -> Array:
+        """A state that favours no entry."""
+        return np.zeros(self.size)
+
+    def read(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+        """A state as a user gives it to an analysis. A partition takes a string too, such as "0110"."""
+        return self.validate(state, arithmetic)
 
     def magnitude(self, state: Array) -> float:
         """What differences from a state are measured against."""
         return max(self.unit, float(np.abs(state).max()))
 
-    def validate(self, state: Any, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def validate(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         """`state` as an array of the arithmetic's numbers, or an error that says what is wrong with it."""
         try:
             array = np.atleast_1d(arithmetic.array(state))
@@ -79,11 +107,16 @@ class Simplex(Euclidean):
 
     resolution: float = 1e-280
 
+    kind = "simplex"
+
     @property
     def dimension(self) -> int:
         return self.size - 1
 
-    def validate(self, state: Any, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def centre(self) -> Array:
+        return np.full(self.size, 1 / self.size)
+
+    def validate(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         p = super().validate(state, arithmetic)
         if p.dtype == object and any(map(is_symbolic, p)):
             return p

@@ -15,7 +15,7 @@ from gacore.scalars import Array, Number, binomial_law
 from unitation import formulas
 from unitation.formulas import GENE_POOL, NO_CROSSOVER, UNIFORM
 
-KERNELS: dict[type, int] = {type(None): NO_CROSSOVER, UniformCrossover: UNIFORM, GenePool: GENE_POOL}
+_KINDS: dict[type, int] = {type(None): NO_CROSSOVER, UniformCrossover: UNIFORM, GenePool: GENE_POOL}
 
 
 class ClassCrossover:
@@ -23,7 +23,7 @@ class ClassCrossover:
         self.length, self.arithmetic = length, arithmetic
         self.rate = arithmetic.number(0 if crossover is None else crossover.rate)
         self.bias = arithmetic.number(getattr(crossover, "bias", 0))
-        self.kind = NO_CROSSOVER if self.rate == 0 else KERNELS[type(crossover)]
+        self.kind = NO_CROSSOVER if self.rate == 0 else _KINDS[type(crossover)]
         self.weights = self._weights(0) if self.kind == UNIFORM else arithmetic.zeros(1)
 
     def _weights(self, pairs: int) -> Array:

@@ -1,13 +1,13 @@
 """Basins of attraction: their boundary along a line, and their map on a plane."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gacore.errors import InputError, SolverError
 from gacore.model import Model
+from gacore.partitions import Partition, UnitationClasses
 from gacore.scalars import Array
 from gacore.spaces import Simplex
 from gacore.validation import COUNT, Bounds, is_sequence
@@ -108,12 +108,14 @@ def basin_map(model: Model, corners: Any = None, *, resolution: int = 60, genera
 
 def _corners(model: Model, corners: Any) -> tuple[Array, tuple[str, ...]]:
     if corners is None and isinstance(model.space, Simplex):
-        last, first = islice(model.space.corners(), 2)
         if model.space.size == 3:
-            names = ("x0", "x2", "x1") if model.ga is None else ("00", "11", "01 and 10")
+            names = tuple(model.space.labels()[index] for index in (0, 2, 1))
+            if model.space == UnitationClasses(2):
+                names = ("00", "11", "01 and 10")
             return np.eye(3)[[0, 2, 1]], names
-        if hasattr(model, "uniform") and model.space.size > 3:
-            return np.array([first, last, model.uniform()]), ("all zeros", "all ones", "random")
+        if isinstance(space := model.space, Partition) and space.size > 3:
+            ends = (space.vertex(allele * space.length) for allele in "01")
+            return np.array([*ends, space.uniform()]), ("all zeros", "all ones", "random")
     if not is_sequence(corners) or len(corners) != 3:
         raise InputError(f"corners is {corners!r}, but must be three states that span the plane to map")
     points = np.array([as_state(model, corner) for corner in corners])

@@ -56,9 +56,9 @@ def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -
     search = Search(floats, chart)
     for start in starts:
         search.start_from(as_state(floats, start))
-    search.refine(floats.estimates())
+    search.refine(floats.starts.estimates())
     search.quick()
-    search.pursue(islice(floats.seeds(), 200 if small else 8), generations=100 if small else 20)
+    search.pursue(islice(floats.starts.seeds(), 200 if small else 8), generations=100 if small else 20)
     search.between(8 if small else 1)
     tiny = floats.space.size <= CHEAP_SOLVE
     search.at_random(60 if tiny else 10 if small else 0, 30 if tiny else 3 if small else 0, neighbours=8)

@@ -63,7 +63,7 @@ def hysteresis(
 ) -> Hysteresis:
     """Raise a parameter in steps and lower it again, letting the population settle from where it was.
 
-    `start` is by default the model's first seed: for a GA, the random population. Each value gets at most
+    `start` is by default the model's typical state: for a GA, the random population. Each value gets at most
     `generations`. The jumps bracket the folds, which `bifurcation_diagram` gives exactly.
     """
     floats = numerical(model)
@@ -71,7 +71,7 @@ def hysteresis(
     steps, generations = Bounds(2, integer=True).check("steps", steps), COUNT.check("generations", generations)
     require_at_most("steps", steps, MOST_STEPS, "bifurcation_diagram gives the jumps exactly")
     values = axis.grid(steps)
-    state = next(floats.seeds()) if start is None else as_state(floats, start)
+    state = floats.starts.typical() if start is None else as_state(floats, start)
     rng, unit, ends = np.random.default_rng(0), floats.space.unit, []
     for value in [*values, *values[::-1]]:
         there = floats.with_parameter(parameter, float(value))

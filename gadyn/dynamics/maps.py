@@ -10,6 +10,7 @@ import numpy as np
 from gacore.description import Parameter
 from gacore.differences import derivative
 from gacore.errors import InputError
+from gacore.hints import Starts
 from gacore.model import Linearisation, Model, Path
 from gacore.scalars import Array, Number
 from gacore.spaces import Euclidean, Simplex
@@ -138,20 +139,32 @@ class Map(Model):
             return np.empty(0)
         return np.array(self._kinks(state.copy(), self._values), dtype=float).reshape(-1)
 
-    def seeds(self) -> Iterator[Array]:
-        yield self.start
-        centre = np.full(self.space.size, 1 / self.space.size if isinstance(self.space, Simplex) else 0.0)
-        yield from (centre, (centre + self.start) / 2)
+    @property
+    def starts(self) -> Starts:
+        return _StartsNear(self.space, self.start)
 
-    def random_state(self, rng: np.random.Generator) -> Array:
+    def __repr__(self) -> str:
+        return f"Map({self.name}, {self._values})"
+
+
+class _StartsNear(Starts):
+    def __init__(self, space: Euclidean, start: Array) -> None:
+        super().__init__(space)
+        self.start = start
+
+    def typical(self) -> Array:
+        return self.start.copy()
+
+    def seeds(self) -> Iterator[Array]:
+        centre = self.space.centre()
+        yield from (self.typical(), centre, (centre + self.start) / 2)
+
+    def random(self, rng: np.random.Generator) -> Array:
         if isinstance(self.space, Simplex):
             return self.space.sample(rng)
         spread = np.abs(self.start) if rng.random() < 0.5 else self.space.unit ** rng.integers(2)
         state: Array = self.start + self.space.sample(rng) * spread
         return state
-
-    def __repr__(self) -> str:
-        return f"Map({self.name}, {self._values})"
 
 
 def _caller(role: str, function: Callable[..., Any], names: Sequence[str] | Mapping[str, Any]) -> Callable[..., Any]:

@@ -13,10 +13,9 @@ from gacore.scalars import Array
 def require_model(model: Any) -> Model:
     if isinstance(model, GA):
         raise InputError("this takes a model, not a GA; pass UnitationModel(ga) or FullModel(ga)")
-    if not hasattr(model, "linearise"):
+    if not isinstance(model, Model):
         raise InputError(f"{model!r} is not a model; pass UnitationModel(ga), FullModel(ga) or Map(step, ...)")
-    checked: Model = model
-    return checked
+    return model
 
 
 def numerical(model: Any) -> Model:
@@ -30,15 +29,12 @@ def has_digits(model: Model) -> bool:
 
 def as_state(model: Model, state: Any) -> Array:
     """A state as a user gives it. Models with named vertices take their names too, such as "0110"."""
-    if isinstance(state, str) and hasattr(model, "vertex"):
-        state = model.vertex(state)
-    return model.space.validate(state, model.arithmetic)
+    return model.space.read(state, model.arithmetic)
 
 
 def labels(model: Model) -> list[str]:
     """The name of each entry of a state."""
-    names: list[str] = model.labels() if hasattr(model, "labels") else [f"x{i}" for i in range(model.space.size)]
-    return names
+    return model.space.labels()
 
 
 def commonest(model: Model, populations: Sequence[Array]) -> dict[str, list[Any]]:

@@ -166,7 +166,7 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
             f"only the leading {len(point.eigenvalues)} of {model.space.dimension:,} eigenvalues can be had here, "
             "in point.eigenvalues; the rest need a larger matrix or more digits than float64 has"
         )
-    blocks = list(model.symmetry_blocks(point.population.astype(float)))
+    blocks = list(model.symmetry.blocks(point.population.astype(float)))
     if len(blocks) > LONGEST_FULL_SPECTRUM // 2:
         raise LimitError(
             f"the full spectrum at length {model.space.dimension} would take many minutes, and the limit is "

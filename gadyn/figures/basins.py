@@ -8,11 +8,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.patches import FancyArrowPatch, Polygon
 
+from gacore.model import Model
 from gacore.scalars import Array
 from gacore.spaces import Simplex
 from gadyn.dynamics.basins import BasinMap
 from gadyn.dynamics.graph import ConnectionGraph
-from gadyn.dynamics.models import labels
 from gadyn.figures.style import BLUE, GREY, PALETTE, PURPLE, VERMILION, axes, legend, plain
 
 _TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
@@ -79,10 +79,9 @@ def plot_connections(graph: ConnectionGraph, ax: Axes | None) -> Axes:
     return ax
 
 
-def _spread(model: Any) -> tuple[Array, str]:
+def _spread(model: Model) -> tuple[Array, str]:
     """A linear function of the state that tends to keep fixed points apart, and its name."""
     size = model.space.size
     if model.ga is None:
         return np.eye(1, size, min(1, size - 1))[0], f"x{min(1, size - 1)}"
-    classes = labels(model)[:3] == ["0", "1", "2"]
-    return np.arange(size), "mean number of ones" if classes else "mean string index"
+    return np.arange(size), f"mean {model.space.index_label}"

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gadyn.dynamics.models import labels
+from gacore.partitions import Strings
 from gadyn.dynamics.points import FixedPoint, Spectrum
 from gadyn.figures.style import BLUE, GREY, PALETTE, VERMILION, axes, legend, line_style, plain
 
@@ -18,14 +18,13 @@ def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
     if not points:
         return axes(ax, "state", "frequency")
     model = points[0].model
-    size, ga = model.space.size, model.ga
-    classes = ga is not None and labels(model)[:3] == ["0", "1", "2"]
-    if ga is None:
-        ax = axes(ax, "coordinate", "value")
-    else:
-        loci = getattr(ga.landscape, "loci", None)
-        strings = f"genotype ({', '.join(loci)})" if loci else "string" if size <= _MOST_NAMED else "string index"
-        ax = axes(ax, "number of ones" if classes else strings, "frequency")
+    space, ga = model.space, model.ga
+    size = space.size
+    named = size <= _MOST_NAMED and not space.is_numbered
+    across = space.axis_label if named or ga is None else space.index_label
+    if ga is not None and isinstance(space, Strings) and (loci := getattr(ga.landscape, "loci", None)):
+        across = f"genotype ({', '.join(loci)})"
+    ax = axes(ax, across, "value" if ga is None else "frequency")
     for point, colour in zip(points, cycle(PALETTE)):
         label = plain(f"{point.stability}, {model.observable} {float(point.mean_fitness):.4g}")
         ax.plot(
@@ -37,10 +36,10 @@ def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
             markerfacecolor=colour if point.stable else "white",
             label=label if len(points) <= _MOST_IN_LEGEND else point.stability,
         )
-    if classes or size > _MOST_NAMED:
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if named:
+        ax.set_xticks(range(size), list(map(plain, space.labels())), rotation=90 if size > 8 else 0)
     else:
-        ax.set_xticks(range(size), labels(model), rotation=90 if size > 8 else 0)
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     legend(ax)
     return ax
 

@@ -5,13 +5,10 @@ population may be a fixed point, a trajectory or rows of populations, which give
 """
 
 from dataclasses import dataclass
-from fractions import Fraction
-from math import perm
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega.states import is_on_classes
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.landscapes.structure import read_schema
@@ -30,17 +27,13 @@ MEASURES = ("D", "D'", "r2")
 def allele_frequencies(model: Engine, population: Any) -> Array:
     """The frequency of 1 at each locus."""
     p = _read(model, population)
-    return _alleles(model, p)[..., 1]
+    return model.space.allele_frequencies(p, model.arithmetic)[..., 1]
 
 
 def schema_frequency(model: Engine, population: Any, schema: str) -> Number:
     """The share of the population that matches a schema such as "1*0*"."""
     p, defined = _read(model, population), read_schema(schema, model.length)
-    if is_on_classes(model):
-        return _on_classes(model, p, schema.count("0"), schema.count("1"))
-    cube = p.reshape(p.shape[:-1] + (2,) * model.length)
-    instances = cube[(..., *(defined.get(locus, slice(None)) for locus in range(model.length)))]
-    return instances.reshape(*p.shape[:-1], -1).sum(axis=-1)
+    return model.space.schema_frequency(p, defined, model.arithmetic)
 
 
 def linkage_disequilibrium(model: Engine, population: Any, measure: str = "D") -> Array:
@@ -51,7 +44,7 @@ def linkage_disequilibrium(model: Engine, population: Any, measure: str = "D") -
     if measure not in MEASURES:
         raise unknown("measure", measure, MEASURES)
     p = _read(model, population)
-    alleles, d = _alleles(model, p), _pairwise(model, p)
+    alleles, d = model.space.allele_frequencies(p, model.arithmetic), model.space.disequilibria(p, model.arithmetic)
     zero, one, loci = alleles[..., :1], alleles[..., 1:], np.arange(model.length)
     d[..., loci, loci] = (zero * one)[..., 0]
     if measure == "D":
@@ -71,46 +64,6 @@ def _read(model: Engine, population: Any) -> Array:
     if np.ndim(given) == 2:
         return np.array([model.space.validate(row, model.arithmetic) for row in given])
     return model.space.validate(given, model.arithmetic)
-
-
-def _on_classes(model: Engine, p: Array, zeros: int, ones: int) -> Number:
-    """The chance of so many zeros and ones at given loci: each class deals its alleles out without replacement."""
-    length, ways = model.length, perm(model.length, zeros + ones)
-    chances = [Fraction(perm(length - u, zeros) * perm(u, ones), ways) for u in range(length + 1)]
-    return p @ model.arithmetic.array(chances)
-
-
-def _alleles(model: Engine, p: Array) -> Array:
-    """[..., i, a] is the frequency of allele a at locus i."""
-    if not is_on_classes(model):
-        return _marginals(p)
-    pair = np.stack([_on_classes(model, p, 1, 0), _on_classes(model, p, 0, 1)], axis=-1)
-    return np.repeat(pair[..., None, :], model.length, axis=-2)
-
-
-def _marginals(p: Array) -> Array:
-    """`_alleles` for strings. Each allele is summed on its own, so that a rare one keeps its digits."""
-    sums = []
-    while p.shape[-1] > 1:
-        halves = p.reshape(*p.shape[:-1], 2, -1)
-        sums.append(halves.sum(axis=-1))
-        p = halves[..., 0, :] + halves[..., 1, :]
-    return np.stack(sums, axis=-2)
-
-
-def _pairwise(model: Engine, p: Array) -> Array:
-    """D for each pair of different loci."""
-    d = model.arithmetic.zeros((*p.shape[:-1], model.length, model.length))
-    if is_on_classes(model) and model.length > 1:
-        p00, p01, p11 = (_on_classes(model, p, 2 - ones, ones) for ones in range(3))
-        d[...] = np.asarray(p11 * p00 - p01 * p01)[..., None, None]
-        return d
-    for locus in range(model.length - 1):
-        halves = p.reshape(*p.shape[:-1], 2, -1)
-        (p00, p01), (p10, p11) = np.moveaxis(_marginals(halves), (-3, -1), (0, 1))
-        d[..., locus, locus + 1 :] = d[..., locus + 1 :, locus] = p11 * p00 - p10 * p01
-        p = halves[..., 0, :] + halves[..., 1, :]
-    return d
 
 
 def _ratio(top: Array, bottom: Array) -> Array:

@@ -102,16 +102,22 @@ class Ring(gd.Model):
         return {"a": Parameter(self.a, REAL)}
 
     def with_parameter(self, path, value):
-        return Ring(value)
+        return type(self)(value)
 
+
+class BothSides(gd.Starts):
     def seeds(self):
         return iter([np.zeros(600), np.ones(600)])
 
 
+class SeededRing(Ring):
+    starts = BothSides(Ring.space)
+
+
 def test_a_matrix_free_model():
-    points = gd.fixed_points(Ring(0.21))
+    points = gd.fixed_points(SeededRing(0.21))
     assert [(p.mean_fitness, p.spectral_radius) for p in points] == [pytest.approx((m, 2 * m)) for m in (0.3, 0.7)]
-    assert kinds_and_values(gd.bifurcation_diagram(Ring(0.0), "a", (-1, 1))) == [("flip", -0.75), ("fold", 0.25)]
+    assert kinds_and_values(gd.bifurcation_diagram(SeededRing(0.0), "a", (-1, 1))) == [("flip", -0.75), ("fold", 0.25)]
 
 
 @dataclass(frozen=True)
@@ -171,3 +177,15 @@ def test_trial_states_outside_a_maps_domain_are_skipped():
     points = gd.fixed_points(gd.Map(lambda x, a: [a + math.log(x[0])], {"a": 2.0}, [1.5]))
     expected = [-lambertw(-math.exp(-2), k).real for k in (0, -1)]
     np.testing.assert_allclose([point.population[0] for point in points], expected, rtol=1e-9)
+
+
+def test_five_members_are_enough_for_hysteresis():
+    sweep = gd.hysteresis(Ring(0.0), "a", (0, 0.21), steps=3)
+    assert sweep.up[-1] == pytest.approx(0.3) and sweep.down[0] == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("missing", ["space", "advance", "linearise", "parameters", "with_parameter"])
+def test_a_model_that_lacks_a_member_cannot_be_made(missing):
+    members = {"__init__", "space", "advance", "linearise", "parameters", "with_parameter"} - {missing}
+    with pytest.raises(TypeError, match=missing):
+        type("Partial", (gd.Model,), {name: vars(Ring)[name] for name in members})(0.1)

@@ -31,7 +31,9 @@ def test_the_search_finds_all_that_many_newton_starts_find(seed, lethal):
 def test_every_peak_has_a_seed():
     values = np.random.default_rng(0).random(1024).round(2)
     optima = gd.local_optima(gd.FitnessTable(values))
-    seeded = {int(seed.argmax()) for seed in gd.FullModel(gd.GA(gd.FitnessTable(values), mutation=0.001)).seeds()}
+    seeded = {
+        int(seed.argmax()) for seed in gd.FullModel(gd.GA(gd.FitnessTable(values), mutation=0.001)).starts.seeds()
+    }
     assert optima.strict.sum() > 64 and not optima.strict.all()
     assert seeded >= set(optima.indices[optima.strict])
     assert set(values[list(seeded)]) >= set(optima.fitness)

@@ -109,17 +109,17 @@ def group_order(generators, size):
 )
 def test_symmetries_commute_with_the_step(ga, order):
     model, p = gd.FullModel(ga), np.random.default_rng(0).dirichlet(np.ones(16))
-    for permutation in model.symmetries():
+    for permutation in model.symmetry.permutations():
         np.testing.assert_allclose(model.step(p[permutation]), model.step(p)[permutation], rtol=1e-13)
-    assert group_order(model.symmetries(), 16) == order
+    assert group_order(model.symmetry.permutations(), 16) == order
 
 
 def test_seeds_start_at_the_centre_and_the_fittest_peak():
     model, rng = gd.FullModel(gd.GA(gd.NK(6, 3), mutation=0.01)), np.random.default_rng(0)
-    starts, peaks = list(model.seeds()), gd.local_optima(model.ga.landscape)
+    starts, peaks = list(model.starts.seeds()), gd.local_optima(model.ga.landscape)
     np.testing.assert_array_equal(starts[0], model.uniform())
     assert [start.argmax() for start in starts[1 : len(peaks) + 1]] == list(peaks.indices)
-    for start in starts + [model.random_state(rng) for _ in range(50)]:
+    for start in starts + [model.starts.random(rng) for _ in range(50)]:
         assert start.min() > 0
         assert start.sum() == pytest.approx(1, abs=1e-12)
 
@@ -130,11 +130,11 @@ def test_seeds_start_at_the_centre_and_the_fittest_peak():
 )
 def test_with_parameter_gives_the_model_of_the_changed_ga(path, value):
     model = gd.FullModel(gd.GA(gd.Needle(4, 3), mutation=0.1))
-    model.symmetries()
+    model.symmetry.permutations()
     moved, fresh = model.with_parameter(path, value), gd.FullModel(model.ga.with_parameter(path, value))
-    p = fresh.random_state(np.random.default_rng(0))
+    p = fresh.starts.random(np.random.default_rng(0))
     np.testing.assert_array_equal(moved.step(p), fresh.step(p))
-    np.testing.assert_array_equal(moved.symmetries(), fresh.symmetries())
+    np.testing.assert_array_equal(moved.symmetry.permutations(), fresh.symmetry.permutations())
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,10 @@ def test_step_and_jacobian_match_enumeration(seed):
 
 
 @pytest.mark.parametrize("seed", range(0, 180, 7))
-def test_balance_is_the_change_in_mean_unitation(seed):
+def test_the_slow_mode_is_the_change_in_mean_unitation(seed):
     ga, p = random_case(seed)
     linear = gd.UnitationModel(ga).linearise(p)
-    weights, value, _, gradient = linear.balance
+    weights, value, _, gradient = linear.slow_mode
     assert value == pytest.approx(weights @ (linear.image - p), abs=1e-14)
     directions = np.eye(len(p)) - p[:, None]
     expected = weights @ (linear.dense() - np.eye(len(p))) @ directions
@@ -115,11 +115,11 @@ def test_symmetry_blocks_complete_the_derivative_on_strings(seed):
     model = gd.UnitationModel(ga)
     full = brute.jacobian(ga, model.lift(p))
     blocks = [(1, model.jacobian(p))]
-    for block in model.symmetry_blocks(p):
+    for block in model.symmetry.blocks(p):
         blocks.append((block.multiplicity, block.matrix()))
         radii = [np.abs(np.linalg.eigvals(matrix)).max() for _, matrix in blocks]
         assert radii[-1] <= max(block.bound, radii[1] if len(radii) > 2 else 0) + 1e-12
-    bounds = [block.bound for block in model.symmetry_blocks(p)]
+    bounds = [block.bound for block in model.symmetry.blocks(p)]
     assert bounds == sorted(bounds, reverse=True)
     # Equal traces of powers mean equal spectra, with no ill-conditioned eigenvalues in the way.
     for power in range(7):

@@ -30,7 +30,7 @@ class Atlas:
         """Coordinates at which the curves are known to miss a fixed point."""
         self._unswitched: list[Node] = []
         self._slices: dict[float, list[list[Array]]] = {}
-        first, second = (sheet.model_at([sheet.axes[0].at(f)]).symmetries() for f in (0.4731, 0.7649))
+        first, second = (sheet.model_at([sheet.axes[0].at(f)]).symmetry.permutations() for f in (0.4731, 0.7649))
         self._symmetries = [a for a in first if any(np.array_equal(a, b) for b in second)]
 
     @property

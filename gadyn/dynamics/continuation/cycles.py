@@ -6,8 +6,17 @@ from typing import Any, Self
 import numpy as np
 
 from gacore.description import Parameter
+from gacore.hints import Conditioning
 from gacore.model import Linearisation, Model, Path
 from gacore.scalars import Array
+
+
+class _SameScalings(Conditioning):
+    def __init__(self, once: Conditioning) -> None:
+        self.once = once
+
+    def scalings(self, state: Array) -> Sequence[Array]:
+        return self.once.scalings(state)
 
 
 class Twice(Model):
@@ -33,8 +42,9 @@ class Twice(Model):
     def with_parameter(self, path: Path, value: Any) -> Self:
         return type(self)(self.once.with_parameter(path, value))
 
-    def scalings(self, state: Array) -> Sequence[Array]:
-        return self.once.scalings(state)
+    @property
+    def conditioning(self) -> Conditioning:
+        return _SameScalings(self.once.conditioning)
 
     def kinks(self, state: Array) -> Array:
         return np.concatenate([self.once.kinks(state), self.once.kinks(self.once.advance(state))])

@@ -32,10 +32,10 @@ def explore(atlas: Atlas, probes: int = 3) -> None:
         if axis.value(t) in (0, 1):  # rates are degenerate there
             t = axis.at(abs(fraction - 1e-4))
         search = _search_at(atlas, t)
-        estimates = list(search.model.estimates())
+        estimates = list(search.model.starts.estimates())
         searched.append(t)
         # Two seeds mean one peak. It takes more than one plain S to suggest that anything is hidden.
-        rich = rich or len(list(islice(search.model.seeds(), 3))) != 2
+        rich = rich or len(list(islice(search.model.starts.seeds(), 3))) != 2
         if not rich:
             search.quick(generations=200 if small else 1)  # far cheaper than the Newton steps that they save
             _adopt(atlas, search, t)
@@ -77,7 +77,7 @@ def _visit_estimates(atlas: Atlas) -> None:
     visited, counted = np.empty((0, sheet.size)), 0
     stride = 3 if sheet.highs[0] - sheet.lows[0] < 1 else 1  # estimates change little over a narrow range
     for t in map(sheet.axes[0].at, _SKIMS[::stride]):
-        for guess in sheet.model_at([t]).estimates():
+        for guess in sheet.model_at([t]).starts.estimates():
             if counted < len(atlas.curves):
                 nodes, counted = (node for curve in atlas.curves for node in curve.nodes), len(atlas.curves)
                 visited = sheet.chart.state(np.array([node.y[:-1] for node in nodes]))
@@ -127,7 +127,7 @@ def follow_branches(search: Search, *, from_afar: bool = False) -> None:
 
     `from_afar` adds the branch from the homotopy's far end, where a fixed point is easily found.
     """
-    homotopy = search.model.homotopy()
+    homotopy = search.model.starts.homotopy()
     if homotopy is None or not isinstance(search.chart, LogChart):
         return
     path, *span = homotopy

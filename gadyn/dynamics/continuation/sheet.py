@@ -69,7 +69,7 @@ class Sheet:
         self.highs = np.array([axis.coordinate(axis.high) for axis in axes])
         middle = self.model_at([axis.at(0.5) for axis in axes])
         self.chart = middle.space.chart(middle.advance)
-        self.has_kinks = len(middle.kinks(middle.random_state(np.random.default_rng(0)))) > 0
+        self.has_kinks = len(middle.kinks(middle.starts.random(np.random.default_rng(0)))) > 0
 
     def of(self, model: Model) -> Sheet:
         """The same ranges and coordinates for another map."""

@@ -26,7 +26,7 @@ class Search:
         self.model, self.chart = model, chart
         self.points: list[Array] = []
         self._stack = np.empty((0, model.space.size))
-        self._symmetries = model.symmetries()
+        self._symmetries = model.symmetry.permutations()
         self._rng = np.random.default_rng(0)
         self._paired = 0
         self._unique: list[Array] = []
@@ -115,7 +115,7 @@ class Search:
 
     def settle(self, most: int, generations: int) -> None:
         """Let the first seeds run toward their attractors, which Newton's method alone can jump past."""
-        for seed in islice(self.model.seeds(), most):
+        for seed in islice(self.model.starts.seeds(), most):
             self.start_from(seed, generations)
 
     def between(self, neighbours: int) -> None:
@@ -135,7 +135,7 @@ class Search:
         misses = 0
         while misses < patience + per_point * min(len(self._unique), 60) and not self.full:
             generations = (0, 1, 1, 3, 30)[misses % 5]
-            if self.start_from(self.model.random_state(self._rng), generations):
+            if self.start_from(self.model.starts.random(self._rng), generations):
                 self.between(neighbours)
                 misses = 0
             else:
@@ -147,7 +147,7 @@ def most_seeds(model: Model) -> int:
 
 
 def has_untried_seeds(model: Model) -> bool:
-    return next(islice(model.seeds(), most_seeds(model), None), None) is not None
+    return next(islice(model.starts.seeds(), most_seeds(model), None), None) is not None
 
 
 def require_isolated(equations: Equations, found: Modes | None = None, where: str = "") -> None:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gacore.model import Block, Model
+from gacore.hints import SymmetryBlock
+from gacore.model import Model
 from gacore.scalars import Array
 from gacore.spaces import Euclidean
 from gadyn.dynamics.numerics.eigenvalues import NEAR_THE_CIRCLE, all_eigenvalues, leading_eigenvalues, perron_root
@@ -65,7 +66,7 @@ def modes(equations: Equations, *, complete: bool = False) -> Modes:
 def _dense_eigenvalues(equations: Equations, matrix: Array, checked: bool) -> Array:
     model, state = equations.model, equations.state
     scalings = _scalings(model, state)[: 1 if equations.jacobian is None else None]
-    undeflated = model.undeflated(state)
+    undeflated = model.conditioning.undeflated(state)
     if undeflated is None:
         return all_eigenvalues(partial(model.space.restrict, matrix), scalings, checked)
     values = all_eigenvalues(partial(Euclidean(len(state)).restrict, undeflated), scalings, checked)
@@ -84,7 +85,7 @@ def is_singular(equations: Equations, found: Modes) -> bool:
 
 
 def _scalings(model: Model, state: Array) -> Sequence[Array]:
-    return model.scalings(state) or [np.ones(len(state))]
+    return model.conditioning.scalings(state) or [np.ones(len(state))]
 
 
 def krylov_modes(equations: Equations, count: int) -> tuple[Array, Array]:
@@ -128,14 +129,14 @@ def directions(equations: Equations, chosen: Callable[[Array], Array]) -> Array:
 
 
 def _slow_margin(equations: Equations) -> float:
-    """λ − 1 = w·(J − I) v / w·v, where v leaves every equation but the balance satisfied."""
-    balance = equations.linear.balance
-    assert balance is not None and balance.gradient is not None
+    """λ − 1 = w·(J − I) v / w·v, where v leaves every equation but the slow mode's satisfied."""
+    slow_mode = equations.linear.slow_mode
+    assert slow_mode is not None and slow_mode.gradient is not None
     unit = np.zeros(len(equations.state))
     unit[equations.row] = 1
     with np.errstate(all="ignore"):
         v = equations.stretch * solver(equations.operator)(unit, 0)
-        excess = float(balance.gradient() @ v / (balance.weights @ v))
+        excess = float(slow_mode.gradient() @ v / (slow_mode.weights @ v))
     return log1p(excess) if _NOISE * equations.slowness < abs(excess) < 1e-6 else 0.0
 
 
@@ -143,7 +144,7 @@ def outer_margin(model: Model, state: Array, above: float = NEAR_THE_CIRCLE) -> 
     """The margin of the model's symmetry blocks, or log(`above`) if no eigenvalue is larger than that."""
     radius = max(above, 1e-300)
     margin = log(radius)
-    for block in model.symmetry_blocks(state):
+    for block in model.symmetry.blocks(state):
         if not block.bound > radius:
             break
         if (found := _block_margin(block, radius)) > margin:
@@ -151,19 +152,19 @@ def outer_margin(model: Model, state: Array, above: float = NEAR_THE_CIRCLE) -> 
     return margin
 
 
-def _block_margin(block: Block, ignore_below: float) -> float:
+def _block_margin(block: SymmetryBlock, ignore_below: float) -> float:
     matrix = block.matrix()
     root, vector = perron_root(np.abs(matrix), ignore_below * (1 - 1e-9)) or (None, None)
     if root is None:
         root = abs(block_eigenvalues(block, matrix)[0])
     margin, noise = log(max(root, 1e-300)), _NOISE
     if abs(margin) < 1e-7 and vector is not None and matrix.min() >= 0:
-        balance = block.balance()
-        if balance is not None and balance.gradient is not None:
-            margin = log1p(balance.gradient() @ vector / (balance.weights @ vector))
-            noise *= slowness(balance, vector)
+        slow_mode = block.slow_mode()
+        if slow_mode is not None and slow_mode.gradient is not None:
+            margin = log1p(slow_mode.gradient() @ vector / (slow_mode.weights @ vector))
+            noise *= slowness(slow_mode, vector)
     return margin if abs(margin) > noise else 0.0
 
 
-def block_eigenvalues(block: Block, matrix: Array) -> Array:
+def block_eigenvalues(block: SymmetryBlock, matrix: Array) -> Array:
     return all_eigenvalues(partial(Euclidean(len(matrix)).restrict, matrix), block.scalings(), checked=True)

@@ -10,7 +10,7 @@ afar, and mutation takes 1/μ generations to get there.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from math import ceil, log, pi, sqrt
+from math import ceil, comb, log, pi, sqrt
 
 import numpy as np
 
@@ -18,10 +18,22 @@ from gacore.compilation import compiled
 from gacore.errors import InputError
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
-from unitation.balance import unitation_change
-from unitation.seeds import linkage_equilibrium
+from unitation.slow_mode import unitation_change
 
 _NEAR_AN_END = 1e-12
+
+
+@lru_cache(maxsize=16)
+def log_class_sizes(length: int) -> Array:
+    return np.array([log(comb(length, u)) for u in range(length + 1)])
+
+
+def linkage_equilibrium(length: int, logit: float) -> Array:
+    """Independent loci, each with log-odds `logit` for a 1."""
+    log_p = log_class_sizes(length) + logit * np.arange(length + 1)
+    p: Array = np.exp(log_p - log_p.max())
+    p /= p.sum()
+    return p
 
 
 @lru_cache(maxsize=4)
@@ -51,8 +63,8 @@ def _shifts(selector: Selector) -> Array:
 def estimates(selector: Selector, up: float, down: float) -> Iterator[Array]:
     length = len(selector.fitness) - 1
     shares, shifts = _family(length)[0], _shifts(selector)
-    drift = shifts * (1 - up - down) + (up * (1 - shares) - down * shares)
-    signs = np.where(drift == 0, 1, np.sign(drift))
+    change = shifts * (1 - up - down) + (up * (1 - shares) - down * shares)
+    signs = np.where(change == 0, 1, np.sign(change))
     for i in np.flatnonzero(signs[:-1] * signs[1:] < 0).tolist():
-        share = shares[i] + (shares[i + 1] - shares[i]) * (drift[i] / (drift[i] - drift[i + 1]))
+        share = shares[i] + (shares[i + 1] - shares[i]) * (change[i] / (change[i] - change[i + 1]))
         yield linkage_equilibrium(length, log(share / (1 - share)))

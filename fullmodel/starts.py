@@ -1,0 +1,71 @@
+"""Populations of strings that probably lie near fixed points."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from fullmodel.formulas import independent_loci
+from gacore.compilation import compiled
+from gacore.engine import GAStarts
+from gacore.ga import GA
+from gacore.landscapes.neighbours import local_optimum_flags
+from gacore.partitions import Partition
+from gacore.scalars import Array
+from gacore.strings import index_bits
+
+_FILLED_UP_TO = 64
+"""Further strings of plateaus are tried only while there are fewer peaks than this."""
+_PAIRED_PEAKS = 8
+"""The search itself starts between the points that it finds, so only the best peaks are paired here."""
+
+
+def linkage_equilibrium(ones: Array) -> Array:
+    """Independent loci with these frequencies of 1."""
+    return compiled(independent_loci)(np.column_stack([1 - ones, ones]))
+
+
+def peaks(fitness: Array) -> Array:
+    """Every strict optimum, and at least one string for each height of plateau. The fittest come first."""
+    weak, chosen = local_optimum_flags(fitness)
+    flat = np.flatnonzero(weak & ~chosen)
+    chosen[flat[np.unique(fitness[flat], return_index=True)[1]]] = True
+    rest = _fittest_first(np.flatnonzero(weak & ~chosen), fitness)
+    chosen[rest[: max(_FILLED_UP_TO - int(chosen.sum()), 0)]] = True
+    return _fittest_first(np.flatnonzero(chosen), fitness)
+
+
+def _fittest_first(strings: Array, fitness: Array) -> Array:
+    return strings[np.argsort(-fitness[strings], kind="stable")]
+
+
+class StringStarts(GAStarts):
+    def __init__(self, space: Partition, ga: GA, fitness: Array, flip_rates: Array) -> None:
+        super().__init__(space, ga)
+        self.fitness, self.flip_rates = fitness, flip_rates
+
+    def seeds(self) -> Iterator[Array]:
+        """The centre, a cloud of mutants around each peak, and for pairs of peaks a mixture and a blend."""
+        yield self.typical()
+        centres = np.abs(index_bits(peaks(self.fitness), self.ga.length) - np.clip(self.flip_rates, 1e-9, 0.25))
+        yield from map(linkage_equilibrium, centres)
+        for first, second in sorted(combinations(range(len(centres[:_PAIRED_PEAKS])), 2), key=sum):
+            yield (linkage_equilibrium(centres[first]) + linkage_equilibrium(centres[second])) / 2
+            yield linkage_equilibrium((centres[first] + centres[second]) / 2)
+
+    def random(self, rng: np.random.Generator) -> Array:
+        """Independent loci, a mixture of a few clouds, or a Dirichlet draw, each with some chance."""
+        length, kind = self.ga.length, rng.random()
+        if kind < 0.4:
+            shape = rng.choice([0.3, 1.0])
+            p = linkage_equilibrium(np.clip(rng.beta(shape, shape, length), 1e-6, 1 - 1e-6))
+        elif kind < 0.8:
+            spread = np.clip(self.flip_rates * 10 ** rng.uniform(0, 1), 1e-6, 0.3)
+            clouds = (
+                linkage_equilibrium(np.abs(rng.integers(2, size=length) - spread)) for _ in range(rng.integers(1, 5))
+            )
+            p = np.sum([rng.exponential() * cloud for cloud in clouds], axis=0)
+        else:
+            p = rng.gamma(rng.choice([0.1, 0.3, 1.0]), size=1 << length) + 1e-9
+        p /= p.sum()
+        return p

@@ -1,0 +1,115 @@
+"""What a model may know beyond its map: where to start a search, how to stay accurate, and its symmetry.
+
+Each class here knows nothing, which is always safe. A model that knows more returns a subclass.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gacore.scalars import Array
+from gacore.spaces import Space
+
+
+class Starts:
+    """States from which to iterate or to search, in float64.
+
+    Parameters
+    ----------
+    space : Euclidean or Simplex
+        The model's state space.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.UnitationModel(gd.GA(gd.Needle(2, 3))).starts.typical().tolist()
+    [0.25, 0.5, 0.25]
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+
+    def typical(self) -> Array:
+        """The state to start from when the user names none. For a GA it is the random population."""
+        return self.space.centre()
+
+    def seeds(self) -> Iterator[Array]:
+        """Finitely many states that probably lie near fixed points, the likeliest first."""
+        yield self.typical()
+
+    def estimates(self) -> Iterator[Array]:
+        """The fixed points of a far cheaper approximation to the map, stable or not."""
+        return iter(())
+
+    def random(self, rng: np.random.Generator) -> Array:
+        """A start for a search, drawn so that any fixed point's neighbourhood has a chance."""
+        return self.space.sample(rng)
+
+    def homotopy(self) -> tuple[str, float, float] | None:
+        """A parameter, with a range, along which fixed points tend to be linked to each other."""
+        return None
+
+
+class SlowMode(NamedTuple):
+    """One linear functional w of G(p) − p, computed without cancellation.
+
+    Crossover conserves allele frequencies, so under weak mutation and selection they move by far less
+    than rounding in G(p) − p. This keeps such fixed points, and their eigenvalue beside 1, resolved.
+    """
+
+    weights: Array
+    value: float
+    """w · (G(p) − p)."""
+    sizes: Array
+    """The size of the terms that each entry adds to `value`, per unit of it: what rounding is relative to."""
+    gradient: Callable[[], Array] | None
+    """w · (J − I), on directions within the state space. Few states need it, so it is computed on request."""
+
+
+class Conditioning:
+    """Forms of a model's equations and derivative that lose fewer digits than the plain ones."""
+
+    def slow_mode(self, state: Array) -> SlowMode | None:
+        """The functional that `linearise` reports, without its gradient."""
+        return None
+
+    def scalings(self, state: Array) -> Sequence[Array]:
+        """Diagonals D, the likeliest first, for which D⁻¹ J D may have well-conditioned eigenvalues."""
+        return ()
+
+    def undeflated(self, state: Array) -> Array | None:
+        """At a fixed point, a better conditioned matrix with the derivative's eigenvalues and one more, 1."""
+        return None
+
+
+class SymmetryBlock(NamedTuple):
+    """Part of the derivative along directions that the model's own states cannot take.
+
+    Its entries have one sign. Its eigenvalues count `multiplicity` times, and none has a modulus above both
+    `bound` and the spectral radius of the first block.
+    """
+
+    multiplicity: int
+    bound: float
+    matrix: Callable[[], Array]
+    scalings: Callable[[], Sequence[Array]]
+    """As `Conditioning.scalings`."""
+    slow_mode: Callable[[], SlowMode | None]
+    column_sums: Callable[[], Array]
+    """Those of `matrix`, without building it, and in any arithmetic."""
+
+
+class Symmetry:
+    """The symmetries among a model's own states, and those that its states have built in."""
+
+    def permutations(self) -> Sequence[Array]:
+        """Index permutations π that generate symmetries of the map: step(p[π]) = step(p)[π]."""
+        return ()
+
+    def blocks(self, state: Array) -> Iterator[SymmetryBlock]:
+        """The rest of the derivative, where the model's states are the symmetric ones of a larger system.
+
+        The blocks come in order of falling `bound`.
+        """
+        return iter(())
