@@ -28,11 +28,13 @@ from gacore.partitions import Partition, Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
 from gacore.spaces import Euclidean
+from gacore.stored import stored_as
 
 _LONGEST_PREFERRING_DENSE = 8
 _GENERATIONS_BETWEEN_INTERRUPTS = 50_000
 
 
+@stored_as("FullModel")
 class FullModel(Engine):
     """The expected next generation of any GA, on populations with one frequency for each string.
 

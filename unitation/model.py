@@ -14,6 +14,7 @@ from gacore.model import Linearisation
 from gacore.partitions import Partition, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
+from gacore.stored import stored_as
 from unitation.conditioning import ClassConditioning, slow_mode
 from unitation.formulas import run_generations
 from unitation.matrices import length_refusal
@@ -24,6 +25,7 @@ from unitation.variation import ClassCrossover, ClassMutation
 _WORK_BETWEEN_INTERRUPTS = 2e9
 
 
+@stored_as("UnitationModel")
 class UnitationModel(Engine):
     """Vose's model on populations in which strings with equally many ones are equally frequent.
 
