@@ -13,8 +13,11 @@ from gacore.crossover import (
     TwoPointCrossover,
     UniformCrossover,
 )
+from gacore.description import Parameter
+from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, NotIsolatedError, SolverError, UndecidedError
 from gacore.ga import GA
+from gacore.hints import Conditioning, Starts, Symmetry
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.composite import Concatenated, WeightedSum
 from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
@@ -23,6 +26,7 @@ from gacore.landscapes.tables import NK, FitnessTable
 from gacore.landscapes.unitation import Jump, Needle, OneMax, SlopingPlateau, Trap, TwoPeaks, UnitationTable
 from gacore.model import Linearisation, Model
 from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.partitions import Partition, Strings, UnitationClasses
 from gacore.selection.rules import (
     Boltzmann,
     LinearRanking,
@@ -33,6 +37,7 @@ from gacore.selection.rules import (
     Truncation,
 )
 from gacore.spaces import Euclidean, Simplex
+from gacore.validation import Bounds
 from gadyn.dynamics import (
     BasinMap,
     Bifurcation,
@@ -131,6 +136,7 @@ __all__ = [
     "Bifurcation",
     "BitFlip",
     "Boltzmann",
+    "Bounds",
     "Branch",
     "Certificate",
     "Certificates",
@@ -138,12 +144,14 @@ __all__ = [
     "Climbs",
     "Concatenated",
     "Condition",
+    "Conditioning",
     "ConflictingPeaks",
     "CorrelationLength",
     "CrossValidation",
     "Crossover",
     "Diagram",
     "Digits",
+    "Engine",
     "Euclidean",
     "ExactFixedPoint",
     "ExactFixedPoints",
@@ -179,6 +187,8 @@ __all__ = [
     "NotIsolatedError",
     "OneMax",
     "OnePointCrossover",
+    "Parameter",
+    "Partition",
     "Proportional",
     "Region",
     "Result",
@@ -192,6 +202,9 @@ __all__ = [
     "SlopingPlateau",
     "SolverError",
     "Spectrum",
+    "Starts",
+    "Strings",
+    "Symmetry",
     "Tournament",
     "Trajectory",
     "Trap",
@@ -200,6 +213,7 @@ __all__ = [
     "TwoPointCrossover",
     "UndecidedError",
     "UniformCrossover",
+    "UnitationClasses",
     "UnitationModel",
     "UnitationTable",
     "WaitingTime",
