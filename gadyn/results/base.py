@@ -74,7 +74,7 @@ class Result:
 
     def save(self, path: FilePath) -> None:
         """Write the result atomically: as CSV or JSON by the suffix, and else as netCDF, which `load` reads."""
-        storage.save(self, path)
+        storage.write(path, self.to_dataset, self.to_json, self.columns)
 
     def __repr__(self) -> str:
         return plain_table(self.headline(), self.shown_columns())

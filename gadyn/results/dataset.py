@@ -10,9 +10,9 @@ variables follows the classes and not the number of nested results.
 
 import json
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gacore.stored import stored_name
 from gadyn.results.catalogue import Catalogue, is_entry
-from gadyn.results.netcdf import provenance
+from gadyn.results.netcdf import provenance, unused
 from gadyn.results.numbers import is_number, number_data, restore_number
 from gadyn.results.records import field_dims, is_record, record_class, record_fields
 from gadyn.results.text import full_text
@@ -37,6 +37,7 @@ Layout = dict[str, Any]
 
 _SEQUENCES: dict[str, Any] = {"tuple": tuple, "list": list, "frozenset": frozenset}
 _SCALARS = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128, str: np.str_}
+_EXTENDED = (np.longdouble, np.clongdouble)
 _EXACT_IN_FLOAT = 2**53
 _MOST_LABELS = 2**16
 
@@ -103,6 +104,8 @@ def _kind(value: Any) -> tuple[Any, ...]:
         return ("none",)
     if isinstance(value, np.ndarray):
         return ("objects", value.ndim) if value.dtype == object else ("array", value.ndim, value.dtype)
+    if isinstance(value, _EXTENDED):  # no Python number holds one
+        return "scalar", type(value)
     if isinstance(value, np.generic):
         return _kind(value.item())
     if type(value) in _SCALARS and not (type(value) is int and abs(value) >= _EXACT_IN_FLOAT):
@@ -119,10 +122,6 @@ def _kind(value: Any) -> tuple[Any, ...]:
     if is_entry(value):
         return ("entry",)
     raise InputError(f"cannot store a {type(value).__name__}; a result holds numbers, text, arrays and records")
-
-
-def _unused(name: str, taken: Container[str]) -> str:
-    return next(new for n in count(1) if (new := name if n == 1 else f"{name}_{n}") not in taken)
 
 
 class _Writer:
@@ -153,7 +152,7 @@ class _Writer:
     def _of_one_kind(self, values: list[Any], grid: _Grid, kind: str, detail: Any = None, *_: Any) -> Layout:
         match kind:
             case "scalar":
-                return self._variable(grid, np.array(values, dtype=_SCALARS[detail]))
+                return self._variable(grid, np.array(values, dtype=_SCALARS.get(detail, detail)))
             case "number":
                 values = [value.item() if isinstance(value, np.generic) else value for value in values]
                 self._variable(grid, np.array(list(map(full_text, values)), dtype=object))
@@ -195,7 +194,7 @@ class _Writer:
         for size in map(max, zip(*shapes, strict=True)):
             others = {dim for dim, known in self.sizes.items() if known != size}
             clashing = {name for name, (along, _) in self.variables.items() if along != (name,)}
-            dims.append(_unused(next(names, f"{grid.name}_index"), {*dims, *others, *clashing}))
+            dims.append(unused(next(names, f"{grid.name}_index"), {*dims, *others, *clashing}))
             self.sizes[dims[-1]] = size
         return replace(grid, dims=tuple(dims), next_dims=tuple(names))
 
@@ -210,7 +209,7 @@ class _Writer:
             for place, cell in zip(grid.places, cells, strict=True):
                 data[_corner(place, np.shape(cell))] = cell
         name = re.sub(r"\W", "_", grid.name)
-        name = _unused(name, {*self.variables, *(() if grid.dims == (name,) else self.sizes)})
+        name = unused(name, {*self.variables, *(() if grid.dims == (name,) else self.sizes)})
         self.variables[name] = grid.dims, data
         return {"variable": name, "dims": grid.dims, "shape": shape, "dtype": "U" if dtype.kind in "UO" else dtype.name}
 

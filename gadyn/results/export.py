@@ -31,6 +31,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, complex | np.ndarray | np.generic) and np.iscomplexobj(value):
         return {"real": _plain(value.real), "imag": _plain(value.imag)}
     if isinstance(value, np.ndarray | np.generic):
+        if value.dtype == np.longdouble and value.dtype != float:
+            return value.astype(str).tolist()
         is_plain = value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all())
         return value.tolist() if is_plain else _plain(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):

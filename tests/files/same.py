@@ -16,7 +16,7 @@ def assert_same(loaded, saved, where="result"):
         else:
             assert saved.dtype.kind == "U" or loaded.dtype == saved.dtype, where
             np.testing.assert_array_equal(loaded, saved, err_msg=where)
-    elif isinstance(saved, np.generic):
+    elif isinstance(saved, np.generic) and not isinstance(saved, np.longdouble):
         assert_same(loaded, saved.item(), where)
     elif isinstance(saved, Mapping):
         assert_same(list(loaded.items()), list(saved.items()), where)

@@ -87,3 +87,12 @@ def test_runs():
 def test_sweeps():
     assert opened("sweep").double.sel({"mutation.rate": 0.2}) == 0.4
     assert opened("complex-sweep").root.values.tolist() == [[0.1j, 0.1j], [0.3j, 0.3j]]
+
+
+def test_a_store_gives_its_finished_points():
+    points = gd.load(FOLDER / "store")
+    assert points.point.values.tolist() == [0, 1, 2] and points.text.values.tolist() == ["007"] * 3
+    assert points.double.values.tolist() == [0.2, 0.2, 0.4] and points.root.values.tolist() == [0.1j, 0.1j, 0.2j]
+    np.testing.assert_equal(points.ramp.values, [[1, np.nan], [1, 2], [1, np.nan]])
+    with pytest.raises(gd.InputError, match=r"different release of gadyn \(0.1.0\).*load reads"):
+        gd.sweep(lambda ga: 1, TABLE, {"mutation.rate": [0.1]}, store=FOLDER / "store")

@@ -1,6 +1,8 @@
 import csv
 import json
 import os
+import subprocess
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -43,6 +45,7 @@ def reloaded(result, folder):
 
 VALUES = {
     "scalars": (None, True, 3, -0.5, np.nan, -np.inf, 1 + 2j, "", "0011", "μ = $x$", np.float64(0.1), np.int32(4)),
+    "extended": (np.longdouble(1) / 3, np.array([1, 2j], np.clongdouble) / 3, np.ones(2, np.float16)),
     "big integers": (1, 2**53 + 1, -(10**5000), 0),
     "fractions": np.array([[Fraction(1, 3), Fraction(2)], [Fraction(-1, 7**6000), 0]]),
     "many digits": np.array([DIGITS.number("1/3"), DIGITS.context.mpc(2, -1) / 7, DIGITS.context.inf]),
@@ -84,7 +87,7 @@ def test_the_file_reads_well_in_xarray(tmp_path):
     assert (int(data.attrs["seed"]), data.attrs["gadyn_version"], data.attrs["format_version"]) == (
         2**100,
         gd.__version__,
-        1,
+        2,
     )
 
 
@@ -148,17 +151,35 @@ def test_guard_digits_are_not_printed():
     assert repr(Box({"x": [gd.Digits(20).number("2/3")]})).split()[-1] == "0." + "6" * 19 + "7"
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    Box(1.0).save(tmp_path / "box.nc")
+FULL_DISK = """
+import errno, resource, sys
+import gadyn as gd
 
-    def full_disk(self, path, **options):
-        path.write_bytes(b"half")
-        raise OSError("no space left")
+result = gd.local_optima(gd.FitnessTable([1] * 1024))
+result.to_dataset()
+for limit in (0, 100, 3000, 9000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+    for name in sys.argv[1:]:
+        try:
+            result.save(name)
+        except OSError as error:
+            print(errno.errorcode[error.errno])
+"""
 
-    monkeypatch.setattr(xarray.Dataset, "to_netcdf", full_disk)
-    with pytest.raises(OSError, match="no space"):
-        Box(2.0).save(tmp_path / "box.nc")
-    assert os.listdir(tmp_path) == ["box.nc"] and gd.load(tmp_path / "box.nc").content == 1
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
+def test_a_failed_write_is_an_error_and_leaves_the_old_file(tmp_path):
+    Box(1.0).save(tmp_path / "old.nc")
+    paths = [tmp_path / name for name in ("old.nc", "new.nc", "new.csv", "new.json")]
+    done = subprocess.run([sys.executable, "-c", FULL_DISK, *paths], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split(), done.stderr) == (0, ["EFBIG"] * 16, "")
+    assert os.listdir(tmp_path) == ["old.nc"] and gd.load(tmp_path / "old.nc").content == 1
+
+
+def test_complex_numbers_are_two_plain_variables(tmp_path):
+    Box(np.array([1 + 2j, -3j])).save(tmp_path / "box.nc")
+    data = xarray.load_dataset(tmp_path / "box.nc", engine="h5netcdf")
+    assert {name: data[name].values.tolist() for name in data} == {"content_real": [1, 0], "content_imag": [2, -3]}
 
 
 def test_a_dataset_saves_in_each_format(tmp_path):
@@ -193,7 +214,7 @@ def test_a_bad_place_to_save_is_named(name, message, tmp_path):
 
 def test_files_that_cannot_be_loaded_say_why(tmp_path):
     data = Box(np.ones(3)).to_dataset()
-    data.assign_attrs(format_version=2).to_netcdf(tmp_path / "later.nc", engine="h5netcdf")
+    data.assign_attrs(format_version=3).to_netcdf(tmp_path / "later.nc", engine="h5netcdf")
     data.isel(content_index=[0]).to_netcdf(tmp_path / "sliced.nc", engine="h5netcdf")
     data.drop_attrs().to_netcdf(tmp_path / "foreign.nc", engine="h5netcdf")
     (tmp_path / "cut.nc").write_bytes((tmp_path / "later.nc").read_bytes()[:500])
