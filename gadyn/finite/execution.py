@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from contextvars import ContextVar
+from functools import partial
 from itertools import pairwise
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -102,11 +103,15 @@ def perform(
         if executor is None:
             executor = ThreadPoolExecutor(workers)
             stack.callback(executor.shutdown, wait=False)
+        from gadyn.finite.parcels import Parcel, outcome, users_modules
+
+        modules = [] if isinstance(executor, ThreadPoolExecutor) else users_modules()
+        parcels = [Parcel(partial(_tethered, work, *pair), modules) for pair in zip(tasks, tethers, strict=True)]
         pending: dict[Future[Any], int] = {}
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
-            for index, (task, tether) in enumerate(zip(tasks, tethers, strict=True)):
-                future = executor.submit(_tethered, work, task, tether)
+            for index, parcel in enumerate(parcels):
+                future = executor.submit(parcel)
                 pending[future] = index
                 future.add_done_callback(finished.put)
             while pending:
@@ -115,7 +120,7 @@ def perform(
                     future = finished.get(timeout=0.1)
                 except Empty:
                     continue
-                finish(pending.pop(future), future.result())
+                finish(pending.pop(future), outcome(future))
         finally:
             for future, index in pending.items():
                 tethers[index].cut = True

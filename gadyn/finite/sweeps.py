@@ -19,7 +19,7 @@ from gadyn.finite.fingerprints import fingerprint
 from gadyn.finite.methods import calls_python
 from gadyn.finite.simulation import read_seed, require_ga
 from gadyn.finite.store import Store
-from gadyn.finite.values import Variables, assemble, variables_of
+from gadyn.finite.values import Points, Variables, variables_of
 from gadyn.results.atomic import FilePath
 from gadyn.results.catalogue import code_name
 from gadyn.results.netcdf import provenance
@@ -41,15 +41,42 @@ def sweep(
     workers: int | None = None,
     **fixed: Any,
 ) -> Dataset:
-    """Call `function(ga, **arguments)` at every point of a grid, and gather what it returns in an xarray Dataset.
+    """Call `function(ga, **arguments)` at every point of a grid, and gather what it returns.
 
-    A key of `grid` that is a path in the GA ("mutation.rate", "selection"), or a function from a value to a GA,
-    changes the GA. Any other is passed as a keyword argument, and so is `fixed`. The function may return a number,
-    text, an array, a result, or a dict of those.
+    Parameters
+    ----------
+    function : callable
+        It may return a number, text, an array, a DataFrame, a result, or a dict of those.
+    ga : GA
+        The GA that the grid varies.
+    grid : mapping
+        The values of each parameter. A key that is a path in the GA ("mutation.rate", "selection"), or a function
+        from a value to a GA, changes the GA. Any other is passed as a keyword argument.
+    seed : int, optional
+        A function that takes a `seed` gets its own at each point, made from this one and the point's place.
+    store : str or path-like, optional
+        A folder in which each point is kept as it finishes, so that the same call goes on from there after a kill.
+        It is refused if any input differs, the globals that the function reads included. Files are not tracked.
+    executor : concurrent.futures.Executor, optional
+        Where the points go, such as a process pool or Dask's `client.get_executor()`.
+    workers : int, optional
+        The number of threads where there is no executor, by default one for each core.
+    **fixed
+        Keyword arguments that are the same at every point.
 
-    seed: a function that takes a `seed` gets its own at each point, made from this one and the point's place.
-    store: a folder in which each point is kept as it finishes. The same call goes on from there after a kill.
-    executor, workers: where the points go. By default, to one thread for each core.
+    Returns
+    -------
+    xarray.Dataset
+        A dimension for each key of `grid`, and a variable for each thing returned.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> def flips(ga, size):
+    ...     return size * ga.length * ga.mutation.rate
+    >>> data = gd.sweep(flips, gd.GA(gd.OneMax(8)), {"mutation.rate": [0.125, 0.25], "size": [10, 100]})
+    >>> data.value.values.tolist()
+    [[10.0, 100.0], [20.0, 200.0]]
     """
     if not callable(function):
         raise InputError(f"{function!r} is not a function; write sweep(function, ga, grid)")
@@ -69,15 +96,18 @@ def sweep(
     _require_arguments(function, ga, {**fixed, **settings[0][1]})
     count = worker_count(executor, workers, any(map(calls_python, (ga, settings[-1][0]))))
 
-    points: dict[int, Variables] = {}
+    points = Points(coordinates)
+    attributes = provenance(ga, seed) | {"function": code_name(function)}
     if kept is not None:
-        parts = {"function": function, "GA": ga, "grid": list(axes.items()), "set of fixed arguments": fixed}
-        kept.claim({name: fingerprint(part) for name, part in parts.items()}, seed)
-        points = dict(kept.finished(len(settings)))
-    missing = [index for index in range(len(settings)) if index not in points]
+        parts = {"function": function, "GA": ga, "grid": axes, "set of fixed arguments": dict(sorted(fixed.items()))}
+        inputs = {role: fingerprint(part, role) for role, part in parts.items()}
+        kept.claim(points.to_dataset().assign_attrs(attributes), inputs)
+        for index, variables in kept.finished():
+            points.add(index, variables)
+    missing = [index for index in range(len(settings)) if index not in points.finished]
 
     def collect(task: int, variables: Variables) -> None:
-        points[missing[task]] = variables
+        points.add(missing[task], variables)
         if kept is not None:
             kept.keep(missing[task], variables)
 
@@ -86,8 +116,7 @@ def sweep(
     ]
     tasks = [(function, settings[i][0], {**fixed, **settings[i][1]}, places[i]) for i in missing]
     perform(_evaluate, tasks, [1] * len(tasks), "sweeping", executor, count, collect)
-    dataset = assemble([points[index] for index in range(len(settings))], coordinates)
-    return dataset.assign_attrs(provenance(ga, seed), function=code_name(function))
+    return points.to_dataset().assign_attrs(attributes)
 
 
 def _evaluate(function: Callable[..., Any], ga: GA, arguments: dict[str, Any], place: str, _: Tether) -> Variables:

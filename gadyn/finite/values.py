@@ -1,6 +1,7 @@
 """What a swept function returns, as labelled arrays, and those of all points as one Dataset."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from gacore.errors import InputError
 from gacore.scalars import Array
 from gadyn.results.base import Result
+from gadyn.results.netcdf import unused
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -29,8 +31,13 @@ def variables_of(returned: Any, name: str = "") -> Variables:
         returned = returned._asdict()
     if isinstance(returned, Mapping):
         entries = getattr(returned, "variables", returned).items()
-        nested = (variables_of(entry, f"{name}_{key}" if name else str(key)) for key, entry in entries)
-        return {key: variable for variables in nested for key, variable in variables.items()}
+        gathered: Variables = {}
+        for key, entry in entries:
+            inner = variables_of(entry, f"{name}_{key}" if name else str(key))
+            if twice := inner.keys() & gathered.keys():
+                raise InputError(f"two things that the swept function returns are both {min(twice)!r}; rename one")
+            gathered |= inner
+        return gathered
     name = name or "value"
     try:
         array = np.asarray(returned)
@@ -52,33 +59,54 @@ def _is_real(entry: Any) -> bool:
     return entry is None or isinstance(entry, int | float | Fraction) or hasattr(entry, "_mpf_")
 
 
-def assemble(points: Sequence[Variables], coordinates: Mapping[str, Array]) -> Dataset:
-    """The points, in the order of `itertools.product`, on their grid. What a point lacks is NaN, or empty text."""
-    import xarray
+class Points:
+    """The finished points of a grid, by their place in the order of `itertools.product`."""
 
-    grid, sizes = tuple(map(len, coordinates.values())), dict[str, int]()
-    for variables in points:
-        for dims, array in variables.values():
-            sizes |= {dim: max(size, sizes.get(dim, 0)) for dim, size in zip(dims, array.shape, strict=True)}
-    if clash := sizes.keys() & coordinates.keys():
-        raise InputError(f"{min(clash)!r} is swept, and is also a dimension of what the function returns; rename one")
-    data: dict[str, Any] = {}
-    for name in dict.fromkeys(name for variables in points for name in variables):
-        given = {index: variables[name] for index, variables in enumerate(points) if name in variables}
-        if len({(dims, array.dtype.kind == "U") for dims, array in given.values()}) > 1:
-            raise InputError(f"the swept function's {name!r} is of different kinds at different points; keep it to one")
-        dims = next(iter(given.values()))[0]
-        stacked = _stack({index: array for index, (_, array) in given.items()}, (len(points), *map(sizes.get, dims)))
-        on_grid = stacked.reshape(grid + stacked.shape[1:])
-        if name in coordinates and not dims:
-            along = np.moveaxis(on_grid, list(coordinates).index(name), -1)
-            if (along == coordinates[name]).all():  # a result repeats its settings
+    def __init__(self, coordinates: Mapping[str, Array]) -> None:
+        self.coordinates, self.shape = coordinates, tuple(map(len, coordinates.values()))
+        self.finished: set[int] = set()
+        self._kinds: dict[str, tuple[tuple[str, ...], bool]] = {}
+        self._arrays: dict[str, dict[int, Array]] = {}
+        self._sizes: dict[str, int] = {}
+        self._order: dict[str, tuple[int, int]] = {}
+
+    def add(self, index: int, variables: Variables) -> None:
+        """Take a point, or refuse it now and not once all the work is done."""
+        for position, (name, (dims, array)) in enumerate(variables.items()):
+            if clash := self.coordinates.keys() & dims:
+                raise InputError(
+                    f"{min(clash)!r} is swept, and is also a dimension of what the function returns; rename one"
+                )
+            kind = dims, array.dtype.kind == "U"
+            if self._kinds.setdefault(name, kind) != kind:
+                raise InputError(
+                    f"the swept function's {name!r} is of different kinds at different points; keep it to one"
+                )
+            self._arrays.setdefault(name, {})[index] = array
+            self._order[name] = min((index, position), self._order.get(name, (index, position)))
+            self._sizes |= {dim: max(n, self._sizes.get(dim, 0)) for dim, n in zip(dims, array.shape, strict=True)}
+        self.finished.add(index)
+
+    def to_dataset(self) -> Dataset:
+        """The points on their grid. What a point lacks is NaN, or empty text."""
+        import xarray
+
+        data: dict[str, Any] = {}
+        done = sorted(self.finished)
+        for name in sorted(self._order, key=self._order.__getitem__):
+            dims = self._kinds[name][0]
+            stacked = _stack(self._arrays[name], (math.prod(self.shape), *map(self._sizes.get, dims)))
+            if name in self.coordinates and not dims:
+                places = np.unravel_index(done, self.shape)[list(self.coordinates).index(name)]
+                if (stacked[done] == self.coordinates[name][places]).all():  # a result repeats its settings
+                    continue
+            if dims == (name,) and (stacked[done] == stacked[done[0]]).all():
+                data[name] = dims, self._arrays[name][done[0]]
                 continue
-        if dims == (name,) and (stacked == stacked[0]).all():
-            data[name] = dims, stacked[0]
-        else:
-            data[f"{name}_value" if name in sizes or name in coordinates else name] = (*coordinates, *dims), on_grid
-    return xarray.Dataset(data, coords=coordinates)
+            if name in self._sizes or name in self.coordinates:
+                name = unused(f"{name}_value", {*self._order, *self._sizes, *self.coordinates})
+            data[name] = (*self.coordinates, *dims), stacked.reshape(self.shape + stacked.shape[1:])
+        return xarray.Dataset(data, coords=self.coordinates)
 
 
 def _stack(arrays: Mapping[int, Array], shape: tuple[Any, ...]) -> Array:

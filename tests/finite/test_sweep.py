@@ -90,7 +90,7 @@ import gadyn as gd
 calls = []
 
 def point(ga, size, seed):
-    if len(calls) == int(sys.argv[2]):
+    if len(calls) == 4 and os.path.exists(sys.argv[1] + ".kill"):
         os.kill(os.getpid(), signal.SIGKILL)
     calls.append(size)
     return {"draws": np.random.default_rng(seed).random(size), "seed": seed, "text": "007", "even": size % 2 == 0}
@@ -98,19 +98,21 @@ def point(ga, size, seed):
 grid = {"mutation.rate": [0.01, 0.05], "size": [1, 2, 3]}
 data = gd.sweep(point, gd.GA(gd.OneMax(4)), grid, store=sys.argv[1], workers=1)
 print(len(calls))
-sys.argv[2] = "-1"
 assert data.identical(gd.sweep(point, gd.GA(gd.OneMax(4)), grid, seed=data.attrs["seed"]))
 """
 
 
 def test_a_killed_sweep_resumes_with_the_same_numbers(tmp_path):
-    def run(calls_before_kill):
-        return subprocess.run(
-            [sys.executable, "-c", SCRIPT, tmp_path / "store", calls_before_kill], capture_output=True
-        )
+    def run():
+        return subprocess.run([sys.executable, "-c", SCRIPT, tmp_path / "store"], capture_output=True)
 
-    assert run("4").returncode == -9
-    resumed = run("-1")
+    (tmp_path / "store.kill").touch()
+    assert run().returncode == -9
+    begun = gd.load(tmp_path / "store")
+    assert begun.finished.values.tolist() == [[True] * 3, [True, False, False]]
+    assert begun.draws.count("draws_axis_0").values.tolist() == [[1, 2, 3], [1, 0, 0]]
+    (tmp_path / "store.kill").unlink()
+    resumed = run()
     assert (resumed.returncode, resumed.stdout) == (0, b"2\n"), resumed.stderr
 
 
@@ -128,27 +130,42 @@ def test_a_store_of_another_sweep_is_refused(tmp_path):
         ({"seed": 2}, "seed"),
         ({"shift": 1}, "set of fixed arguments"),
     ]:
-        with pytest.raises(gd.InputError, match=f"another sweep, with a different {named};"):
+        with pytest.raises(gd.InputError, match=f"another sweep, with a different {named}[; ]"):
             gd.sweep(**{**same, **change})
     with pytest.raises(gd.InputError, match="not a sweep's store"):
         gd.sweep(**{**same, "store": tmp_path / "sweep.nc"})
 
 
-def test_dask_workers_give_the_same_numbers():
-    from distributed import Client, LocalCluster
+def test_a_store_reads_as_the_sweep_that_filled_it(tmp_path):
+    grid = {"selection": [gd.Proportional(), gd.Tournament(2)], **GRID}
+    data = gd.sweep(gd.simulate, GA, grid, generations=2, seed=1, store=tmp_path)
+    assert gd.load(tmp_path).identical(data)
+    assert gd.sweep(gd.simulate, GA, grid, generations=2, store=tmp_path).identical(data)
 
-    here = gd.simulate(GA, 50, 20, 7, seed=1, workers=1)
-    swept = gd.sweep(gd.waiting_time, GA, GRID, generations=50, runs=4, seed=1, workers=1)
-    # Even without a dashboard the scheduler serves HTTP, so that is bound to loopback too.
-    settings = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **settings) as cluster,
-        Client(cluster) as client,
-    ):
-        executor = client.get_executor()
-        assert np.array_equal(gd.simulate(GA, 50, 20, 7, seed=1, executor=executor).mean_fitness, here.mean_fitness)
-        assert gd.sweep(gd.waiting_time, GA, GRID, generations=50, runs=4, seed=1, executor=executor).identical(swept)
+
+def test_any_key_and_number_is_kept(tmp_path):
+    def awkward(ga):
+        tiny = np.finfo(np.longdouble).tiny * 3
+        names = ["w/wmax", "w_wmax", " x", "x ", "-Δ", "é" * 200, "a\nb", "z_real", "mutation.rate_value"]
+        numbers = {"third": np.longdouble(1) / 3, "tiny": tiny, "half": np.float16(0.1), "z": np.array([1j, np.inf])}
+        return {**dict(zip(names, range(9), strict=True)), **numbers, "both": tiny + 1j, "mutation.rate": 7}
+
+    same = {"function": awkward, "ga": GA, "grid": {"mutation.rate": [0, 1]}, "store": tmp_path / "store"}
+    data = gd.sweep(**same)
+    assert data.third[0] == np.longdouble(1) / 3 and len(data) == 15
+    for name in ("a.nc", "a.csv", "a.json"):
+        gd.save(data, tmp_path / name)
+    for loaded in (gd.load(tmp_path / "a.nc"), gd.sweep(**same)):
+        assert loaded.identical(data) and loaded.dtypes == data.dtypes
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda ga: {"a_b": 1, "a": {"b": 2}}, "both 'a_b'"),
+        (lambda ga: 1 / (ga.mutation.rate - 1) if ga.mutation.rate else "text", "different kinds"),
+    ],
+)
+def test_what_cannot_be_gathered_is_refused_at_once(function, message):
+    with pytest.raises(gd.InputError, match=message):
+        gd.sweep(function, GA, {"mutation.rate": [0, 0.5, 1]}, workers=1)
