@@ -1,5 +1,6 @@
 """A population grouped by fitness level, which is how selection sees it."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,11 @@ from finitega.native import float_bits, popcount, scale
 from finitega.packing import BLOCK
 from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
+from gacore.compilation import call
 from gacore.landscapes.base import Landscape
 from gacore.scalars import Array
-from gacore.selection.formulas import CUSTOM, PROPORTIONAL, level_factors
+from gacore.selection.base import Selection, is_compiled
+from gacore.selection.selector import rule_operands
 
 
 class Census(NamedTuple):
@@ -130,13 +133,27 @@ def _sort(slots: Array, spare: Array, count: int, levels: Array) -> None:
         width *= 2
 
 
+class Rule(NamedTuple):
+    """A selection rule as the kernels take it."""
+
+    fill_factors: int
+    """The address of its formula, or 0 for Python code."""
+    setting: float
+    lowest_fitness: float
+
+
+def new_rule(selection: Selection) -> Rule:
+    fill_factors, setting = rule_operands(selection) if is_compiled(selection) else (0, 0.0)
+    return Rule(fill_factors, setting, float(selection.lowest_fitness))
+
+
 @stage
-def weigh(rule: int, setting: float, entrants: int, levels: Array, shares: Array, factors: Array) -> bool:
-    """Fill in each level's factor, unless the rule is Python code, or is roulette on fitness that makes no wheel."""
-    negative = positive = False
+def weigh(rule: Rule, levels: Array, shares: Array, factors: Array) -> bool:
+    """Fill in each level's factor, unless the rule is Python code, or cannot select on these levels."""
+    refused = rule.fill_factors == 0
     for k in range(len(levels)):
-        negative, positive = negative | (levels[k] < 0), positive | (levels[k] > 0)
-    if rule == CUSTOM or (rule == PROPORTIONAL and (negative or not positive)):
+        refused |= levels[k] < rule.lowest_fitness
+    if refused:
         return False
-    level_factors(rule, setting, entrants, levels, shares, factors[: len(levels)])
-    return True
+    call(rule.fill_factors, (rule.setting, levels, shares, factors[: len(levels)]))
+    return not math.isnan(factors[0])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega.census import weigh
+from finitega.census import Rule, new_rule, weigh
 from finitega.experiment import Experiment, Records
 from finitega.linking import kernel, stage
 from finitega.packing import pack
@@ -23,9 +23,7 @@ _WORK_BETWEEN_PAUSES = 1e8
 
 
 class _Chain(NamedTuple):
-    rule: int
-    setting: float
-    entrants: int
+    rule: Rule
     levels: Array
     level_of: Array
     heredity: Array
@@ -48,7 +46,8 @@ class Counts:
         self._model = model = experiment.model
         states, selector, heredity = model.space.size, model.selector, experiment.heredity
         self._chain = _Chain(
-            *selector.rule,
+            new_rule(selector.selection),
+            selector.levels,
             selector.level_of.astype(np.int64),
             np.zeros((0, 1, 0)) if heredity is None else np.ascontiguousarray(heredity),
             pack(state_bits(model)),
@@ -60,7 +59,7 @@ class Counts:
             np.zeros((5, states)),
         )
         self.position = np.zeros(4, dtype=np.int64)
-        work = states * (states * self._chain.heredity.shape[1] + 200 + self._chain.entrants)
+        work = states * (states * self._chain.heredity.shape[1] + 200 + selector.selection.polynomial_degree)
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
         self._arguments = self._chain, new_watch(experiment), records, self.position, first, stride
 
@@ -104,7 +103,7 @@ def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, firs
 
         if not len(chain.heredity):
             return NEEDS_STEP
-        if not weigh(chain.rule, chain.setting, chain.entrants, chain.levels, shares, factors):
+        if not weigh(chain.rule, chain.levels, shares, factors):
             return NEEDS_STEP
         weights = work[4]
         for i in range(len(copies)):

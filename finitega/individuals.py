@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from finitega import laws
-from finitega.census import Census, new_census, take_census, unitation_levels, weigh
+from finitega.census import Census, Rule, new_census, new_rule, take_census, unitation_levels, weigh
 from finitega.experiment import Experiment, Records, Start
 from finitega.laws import NONE, MaskLaw, prepare
 from finitega.linking import kernel, stage
@@ -29,7 +29,6 @@ from finitega.watching import (
     observe,
 )
 from finitega.words import copy_strings
-from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
@@ -39,9 +38,7 @@ _WORK_BETWEEN_PAUSES = 4e6
 
 
 class _Rules(NamedTuple):
-    rule: int
-    setting: float
-    entrants: int
+    rule: Rule
     ranked: bool
     brood: int
     calls_python: bool
@@ -69,11 +66,8 @@ class Individuals:
         if by_class is not None:
             ga.selection.check_fitness(by_class[0])
         self._selection, self._terms = ga.selection, ga.landscape.terms()
-        setting, entrants = ga.selection.settings()
         rules = _Rules(
-            ga.selection.rule,
-            FLOAT64.number(setting),
-            entrants,
+            new_rule(ga.selection),
             ga.selection.ranks,
             experiment.children,
             bool(self._terms.functions) and by_class is None,
@@ -93,7 +87,8 @@ class Individuals:
             np.zeros(0, dtype=np.int64),
         )
         self.position = np.zeros(4, dtype=np.int64)
-        work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8) + entrants * size / 8
+        work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8)
+        work += ga.selection.polynomial_degree * size / 8
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
         parts = rules, self._population, self._census, wheel, variation, new_watch(experiment), records
         self._arguments = (*parts, self.position, first, stride)
@@ -162,7 +157,7 @@ def _evolve(
                 continue
             position[STAGE] = _WEIGHED
             levels, shares = census.levels[:count], census.shares[:count]
-            if not weigh(rules.rule, rules.setting, rules.entrants, levels, shares, census.factors):
+            if not weigh(rules.rule, levels, shares, census.factors):
                 return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
         count = position[LEVELS]
         line_up(census, wheel, count, strings, parents, weights)

@@ -13,10 +13,13 @@ from numba import types
 from numba.core import cgutils
 
 from finitega.native import intrinsic
-from gacore.compilation import compiled, formula
+from gacore.compilation import Kernel, formula, is_jit_disabled
+from gacore.errors import InputError
 
 _RESULTS = {None: types.none, bool: types.boolean, int: types.int64, float: types.float64}
 _stages: dict[tuple[str, str], Callable[..., Any]] = {}
+_linked: list[Any] = []
+"""An address is good only while its compiled code is kept."""
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -24,14 +27,14 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     Counting is atomic: it would be much of a small generation's cost, and threads would contend for it.
     """
-    return cast(Function, _dispatcher(function, False))
+    if is_jit_disabled():
+        raise InputError("finite populations run only as machine code, but NUMBA_DISABLE_JIT is set; unset it")
+    return cast(Function, _kernel(function, False).call)
 
 
 @cache
-def _dispatcher(function: Callable[..., Any], is_stage: bool) -> Any:
-    dispatcher: Any = compiled(function)
-    dispatcher.targetoptions.update(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=is_stage)
-    return dispatcher
+def _kernel(function: Callable[..., Any], is_stage: bool) -> Kernel:
+    return Kernel(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=is_stage)
 
 
 def stage[Function: Callable[..., Any]](function: Function) -> Function:
@@ -47,9 +50,8 @@ def stage[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def _address(name: tuple[str, str], signature: Any) -> int:
-    dispatcher = _dispatcher(_stages[name], True)
-    dispatcher.compile(signature)
-    result = dispatcher.overloads[signature.args]
+    result = _kernel(_stages[name], True).use(lambda dispatcher: dispatcher.get_compile_result(signature))
+    _linked.append(result)
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 

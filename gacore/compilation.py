@@ -1,25 +1,24 @@
 """The one place where formulas become machine code.
 
-A formula is a plain Python function, so it runs on any kind of number. `compiled` gives its float64
-form. Numba is imported on first use, and its cache is keyed by every source file that a kernel reaches,
-because Numba alone notices only changes to the kernel's own file.
+A formula is a plain Python function, so it runs on any kind of number. `compiled` gives its float64 form. Numba is
+imported on first use, and `gacore.caching` keeps the machine code on disk.
 """
 
-import hashlib
-import os
-import tempfile
+import inspect
 import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any, cast, overload
 
-from gacore.lanes import teach_numba
+import numpy as np
+
+from gacore.caching import cache_folder, surviving_damage, with_cache
+from gacore.simd import register_simd
 
 _options: dict[Callable[..., Any], dict[str, Any]] = {}
 _natives: dict[Callable[..., Any], Any] = {}
 _unregistered: list[Callable[..., Any]] = []
-_kernels: dict[Callable[..., Any], Callable[..., Any]] = {}
 _lock = threading.RLock()
 
 
@@ -58,56 +57,134 @@ def formula(
     return mark if function is None else mark(function)
 
 
-def compiled[Function: Callable[..., Any]](function: Function) -> Function:
-    """The machine-code form of a formula. It releases the GIL, and is cached on disk where possible."""
-    if function not in _kernels:
-        with _lock:
-            if function not in _kernels:
-                _kernels[function] = _compile(function)
-    return cast(Function, _kernels[function])
-
-
-def _compile(function: Callable[..., Any]) -> Any:
+def is_jit_disabled() -> bool:
+    """Whether the user has set NUMBA_DISABLE_JIT, so that formulas run as Python."""
     import numba
 
-    teach_numba()
-    while _unregistered:
-        _register(_unregistered.pop())
-    kernel = numba.njit(nogil=True, **_options[function])(function)
-    directory = _cache_directory(function)
-    if directory is not None:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory)
+    return bool(numba.config.DISABLE_JIT)
+
+
+class Kernel:
+    """A formula's Numba dispatcher, which releases the GIL. No fault of its cache reaches the caller."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        import numba
+
+        self._function = function
+        self._build = partial(_build, function, partial(numba.njit, nogil=True, **options))
+        self._dispatcher = self._build(cached=True)
+
+    def call(self, *arguments: Any) -> Any:
         try:
-            kernel.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = previous
-    return kernel
+            return self._dispatcher(*arguments)
+        except SystemError as error:
+            raise _interruption(error) from None
+        except Exception as error:
+            failure = error
+        return self.use(lambda dispatcher: dispatcher(*arguments), failure)
+
+    def use[Answer](self, action: Callable[[Any], Answer], failure: Exception | None = None) -> Answer:
+        """`action(dispatcher)`, for an action that may compile, and may have met a `failure` already."""
+
+        def attempt(cached: bool) -> Answer:
+            if not cached:
+                self._dispatcher = self._build(cached=False)
+            try:
+                return action(self._dispatcher)
+            except SystemError as error:
+                raise _interruption(error) from None
+
+        return surviving_damage(self._function, attempt, failure)
 
 
-def _register(function: Callable[..., Any]) -> None:
+def _interruption(error: BaseException) -> BaseException:
+    """Numba runs Python code to hand back an array, and what a signal raises there comes wrapped in SystemErrors."""
+    while isinstance(error, SystemError) and error.__cause__ is not None:
+        error = error.__cause__
+    return error
+
+
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
+    """The machine-code form of a formula, which takes its arguments by position.
+
+    Let it return one array at most: if Ctrl-C meets a garbage collection while Numba builds a tuple of arrays, the
+    tuple comes back broken.
+    """
+    return cast(Function, _compiled(function))
+
+
+@cache
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    return np.errstate(all="ignore")(function) if is_jit_disabled() else Kernel(function).call
+
+
+def call(function: Any, arguments: tuple[Any, ...]) -> None:
+    """Call a formula that was passed as an argument, and returns nothing. In machine code it is a `pointer`."""
+    function(*arguments)
+
+
+def pointer(function: Callable[..., None], arrays: int) -> Any:
+    """What machine code can `call` in place of a formula that takes a number and so many contiguous vectors.
+
+    Callers are compiled and cached once, whichever formula they are given.
+    """
+    if is_jit_disabled():
+        return function
+    with _lock:  # two threads must get one callback, because its address is good only while it is kept
+        return _callback(function, arrays).address
+
+
+@cache
+def _callback(function: Callable[..., None], arrays: int) -> Any:
+    from numba import cfunc, types
+
+    signature = types.void(types.float64, *[types.float64[::1]] * arrays)
+    return surviving_damage(function, partial(_build, function, partial(cfunc, signature)))
+
+
+def _build(function: Callable[..., Any], decorator: Callable[..., Any], cached: bool) -> Any:
+    """`decorator(**options)(function)`, once Numba knows every formula."""
     from numba.extending import overload as numba_overload
 
-    options = {**_options[function], "no_cfunc_wrapper": True}
-    numba_overload(function, jit_options=options, strict=False)(
-        lambda *args, **kwargs: _natives.get(function, function)
-    )
+    with _lock:
+        register_simd()
+        _register_call()
+        while _unregistered:
+            known = _unregistered.pop()
+            options = {**_options[known], "no_cfunc_wrapper": True}
+            numba_overload(known, jit_options=options, strict=False)(_implementation(_natives.get(known, known)))
+
+        def decorate(cache: bool) -> Any:
+            return decorator(cache=cache, **_options[function])(function)
+
+        return with_cache(decorate, cache_folder(function, _sources(function))) if cached else decorate(False)
 
 
-def _cache_directory(function: Callable[..., Any]) -> Path | None:
-    from platformdirs import user_cache_dir
-
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("gadyn")
-    directory = Path(root) / source_digest(function)
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=directory).close()
-    except OSError:
-        return None
-    return directory
+def _implementation(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: function
 
 
-def source_digest(function: Callable[..., Any]) -> str:
-    """A hash of the files and constants that go into a formula, through all the formulas it calls."""
+@cache
+def _register_call() -> None:
+    from llvmlite import ir
+    from numba import extending, types
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, arguments = values[0], [builder.extract_value(values[1], k) for k in range(len(signature.args[1]))]
+        kind = ir.FunctionType(context.get_value_type(types.none), [value.type for value in arguments])
+        return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
+
+    def result(address: Any, arguments: Any) -> Any:
+        number, *arrays = arguments.types
+        are_vectors = all((array.dtype, array.ndim, array.layout) == (types.float64, 1, "C") for array in arrays)
+        return types.none if number == types.float64 and are_vectors else None
+
+    extending.type_callable(call)(lambda _: result)
+    extending.lower_builtin(call, types.Integer, types.BaseTuple)(code)
+
+
+def _sources(function: Callable[..., Any]) -> Iterator[bytes]:
+    """The files and constants that go into a formula, through all the formulas that it calls."""
     files, constants = {__file__}, set()
     seen, pending = set(), [cast(FunctionType, function)]
     while pending:
@@ -119,15 +196,14 @@ def source_digest(function: Callable[..., Any]) -> str:
         pending += [_natives[current]] if current in _natives else []
         for name in _names(current.__code__):
             value = current.__globals__.get(name)
-            value = getattr(value, "__wrapped__", value) if type(value).__name__ == "_Intrinsic" else value
-            if isinstance(value, FunctionType):
-                pending.append(value)
+            if callable(value) and isinstance(definition := inspect.unwrap(value), FunctionType):
+                pending.append(definition)
             elif isinstance(value, int | float | tuple):
                 constants.add(f"{name}={value!r}")
-    digest = hashlib.sha256(repr(sorted(constants)).encode())
+    yield repr(sorted(constants)).encode()
     for file in sorted(files):
-        digest.update(Path(file).read_bytes())
-    return digest.hexdigest()[:20]
+        with open(file, "rb") as source:
+            yield source.read()
 
 
 def _names(code: CodeType) -> set[str]:

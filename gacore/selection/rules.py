@@ -1,56 +1,68 @@
-"""Selection rules, as data. Each multiplies a string's frequency by a factor for its fitness level."""
+"""The built-in selection rules. Factors are finite where a share is zero, and their mean is 1."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from fractions import Fraction
 
 import numpy as np
 
-from gacore.description import Description, number
+from gacore.compilation import formula
+from gacore.description import number
 from gacore.errors import InputError
-from gacore.scalars import Array, Number, is_symbolic
-from gacore.selection import formulas
+from gacore.scalars import Array, Number, exact, is_symbolic
+from gacore.selection.base import CompiledSelection, Selection
+from gacore.selection.formulas import (
+    boltzmann_origin,
+    capped_exp,
+    dot,
+    fixed_weight_changes,
+    moments,
+    normalise,
+    sigma_weight,
+    truncation_cut,
+)
 from gacore.validation import COUNT, Bounds, require_at_most
+
+__all__ = [
+    "Boltzmann",
+    "LinearRanking",
+    "Proportional",
+    "RandomSelection",
+    "Selection",
+    "SigmaScaling",
+    "Tournament",
+    "Truncation",
+]
 
 LARGEST_TOURNAMENT = 10_000
 
 
-class Selection(Description):
-    """A selection rule. To add one, subclass this as a frozen dataclass and write `factors`."""
-
-    default_kind = "proportional"
-    rule: ClassVar[int] = formulas.CUSTOM
-    ranks: ClassVar[bool] = True
-    """Whether the rule needs distinct levels in rising order."""
-    is_linear: ClassVar[bool] = False
-    """Whether each level has a fixed weight, so that selection is a linear map followed by a change of scale."""
-
-    def factors(self, fitness: Array, frequencies: Array) -> Array:
-        """The expected offspring of one string at each level, up to a common multiple.
-
-        `fitness` holds the distinct levels in rising order, and `frequencies` their shares of the
-        population, some of which may be zero. A factor must not depend on levels that are absent.
-        """
-        raise NotImplementedError(f"{type(self).__name__} must define factors(fitness, frequencies)")
-
-    def settings(self) -> tuple[Number, int]:
-        """The real and the whole argument that the formulas take."""
-        return 0, 0
-
-    def check_fitness(self, fitness: Array) -> None:
-        """Raise if the rule cannot select on these values."""
-
-    def kinks(self, levels: Array, shares: Array) -> Array:
-        """Functions of the population that change sign where the rule is not smooth."""
-        return np.empty(0)
-
-
 @dataclass(frozen=True)
-class Proportional(Selection):
-    """Roulette: the factor is fitness over mean fitness."""
+class Proportional(CompiledSelection):
+    """Roulette: the factor is fitness over mean fitness. No fitness may be negative.
 
-    rule = formulas.PROPORTIONAL
-    is_linear = True
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Proportional().factors([1, 3], [0.5, 0.5])
+    array([0.5, 1.5])
+    """
+
+    is_linear = is_smooth = True
     ranks = False
+    lowest_fitness = 0.0
+    fill_changes = staticmethod(fixed_weight_changes)
+
+    @staticmethod
+    @formula
+    def fill_factors(setting: Number, levels: Array, shares: Array, factors: Array) -> None:
+        for k in range(len(levels)):
+            factors[k] = levels[k]
+        normalise(shares, factors)
+
+    def fixed_weights(self, fitness: Array) -> Array:
+        return fitness
 
     def check_fitness(self, fitness: Array) -> None:
         if fitness.dtype == object:
@@ -71,40 +83,164 @@ class Proportional(Selection):
 
 
 @dataclass(frozen=True)
-class Tournament(Selection):
-    """The best of `size` strings drawn with replacement, ties at random."""
+class RandomSelection(CompiledSelection):
+    """Every string is equally likely to be a parent: drift alone, or the parents of a (μ+λ) or (μ,λ) algorithm.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.RandomSelection().factors([1, 3], [0.5, 0.5])
+    array([1., 1.])
+    """
+
+    kind = "random"
+    is_linear = is_smooth = True
+    ranks = False
+    fill_changes = staticmethod(fixed_weight_changes)
+
+    @staticmethod
+    @formula
+    def fill_factors(setting: Number, levels: Array, shares: Array, factors: Array) -> None:
+        for k in range(len(levels)):
+            factors[k] = shares[0] * 0 + 1
+
+
+@dataclass(frozen=True)
+class Tournament(CompiledSelection):
+    """The best of `size` strings drawn with replacement, ties at random.
+
+    A level with the share F₋ of the population below it, and F up to it, gets the share F^size − F₋^size.
+
+    Parameters
+    ----------
+    size : int, default 2
+        How many strings compete, at most 10,000.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Tournament(3).factors([1, 3], [0.5, 0.5])
+    array([0.25, 1.75])
+    """
 
     size: int = number(COUNT, default=2)
-    rule = formulas.TOURNAMENT
+    is_smooth = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_most("Tournament size", self.size, LARGEST_TOURNAMENT, "Truncation selects as hard as you like")
 
-    def settings(self) -> tuple[Number, int]:
-        return 0, self.size
+    @property
+    def polynomial_degree(self) -> int:
+        return self.size
+
+    def setting(self, number: Callable[[Number], Number]) -> int:
+        return self.size
+
+    @staticmethod
+    @formula
+    def fill_factors(size: Number, levels: Array, shares: Array, factors: Array) -> None:
+        below = zero = shares[0] * 0
+        for k in range(len(levels)):
+            through = below + shares[k]
+            # (F^t − F₋^t) / (F − F₋) as a sum, so that a rare level does not cancel to nothing.
+            total = power = zero + 1
+            for _ in range(int(size) - 1):
+                power = power * below
+                total = total * through + power
+            factors[k], below = total, through
+
+    @staticmethod
+    @formula
+    def fill_changes(size: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array) -> None:
+        below = moved_below = zero = shares[0] * 0
+        for k in range(len(levels)):
+            through, moved_through = below + shares[k], moved_below + move[k]
+            total, power, total_change, power_change = zero + 1, zero + 1, zero, zero
+            for _ in range(int(size) - 1):
+                power_change = power_change * below + power * moved_below
+                power = power * below
+                total_change = total_change * through + total * moved_through + power_change
+                total = total * through + power
+            changes[k], below, moved_below = total_change, through, moved_through
 
 
 @dataclass(frozen=True)
-class LinearRanking(Selection):
-    """The factor rises linearly with rank, from 2 − `pressure` to `pressure`. Ties share their ranks."""
+class LinearRanking(CompiledSelection):
+    """The factor rises linearly with rank, from 2 − `pressure` to `pressure`. Ties share their ranks.
+
+    Parameters
+    ----------
+    pressure : number in [1, 2], default 2
+        The best string's expected offspring. At 2 the rule is `Tournament(2)`.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.LinearRanking(1.5).factors([1, 3], [0.5, 0.5])
+    array([0.75, 1.25])
+    """
 
     pressure: Number = number(Bounds(1, 2, hint="it is the best string's expected offspring"), default=2)
-    rule = formulas.LINEAR_RANKING
+    is_smooth = True
 
-    def settings(self) -> tuple[Number, int]:
-        return self.pressure, 0
+    @property
+    def polynomial_degree(self) -> int:
+        return 2
+
+    def setting(self, number: Callable[[Number], Number]) -> Number:
+        return number(self.pressure)
+
+    @staticmethod
+    @formula
+    def fill_factors(pressure: Number, levels: Array, shares: Array, factors: Array) -> None:
+        below = shares[0] * 0
+        for k in range(len(levels)):
+            factors[k] = (2 - pressure) + (pressure - 1) * (2 * below + shares[k])
+            below = below + shares[k]
+
+    @staticmethod
+    @formula
+    def fill_changes(
+        pressure: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array
+    ) -> None:
+        below = shares[0] * 0
+        for k in range(len(levels)):
+            through = below + move[k]
+            changes[k], below = (pressure - 1) * (below + through), through
 
 
 @dataclass(frozen=True)
-class Truncation(Selection):
-    """Breed only from the fittest `fraction` of the population, cutting the last level pro rata."""
+class Truncation(CompiledSelection):
+    """Breed evenly from the fittest `fraction` of the population.
+
+    An infinite population keeps the last level in part. A population of N breeds from exactly `fraction` × N
+    strings, rounded to the nearest (a half goes up) and at least one, with ties broken at random.
+
+    Parameters
+    ----------
+    fraction : number in (0, 1], default 0.5
+        The share that breeds.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Truncation(0.5).factors([1, 2, 3], [0.25, 0.5, 0.25])
+    array([0., 1., 2.])
+    >>> gd.Truncation(0.3).parent_count(10)
+    3
+    """
 
     fraction: Number = number(Bounds(0, 1, excludes_low=True, hint="for the best 30%, pass 0.3"), default=0.5)
-    rule = formulas.TRUNCATION
 
-    def settings(self) -> tuple[Number, int]:
-        return self.fraction, 0
+    def setting(self, number: Callable[[Number], Number]) -> Number:
+        return number(self.fraction)
+
+    def parent_count(self, population_size: int) -> int:
+        if is_symbolic(fraction := exact(self.fraction)) and not fraction.is_number:
+            raise InputError(f"a finite population has a whole number of parents, so give a number for {fraction}")
+        # The fraction that was meant: the float 1/6 lies a little below a sixth, and 9 of those would round down.
+        return max(math.floor(fraction * population_size + Fraction(1, 2) + Fraction(1, 10**9)), 1)
 
     def kinks(self, levels: Array, shares: Array) -> Array:
         if self.fraction == 1:
@@ -112,32 +248,124 @@ class Truncation(Selection):
         gaps: Array = np.cumsum(shares[:0:-1]) - float(self.fraction)
         return gaps
 
+    @staticmethod
+    @formula
+    def fill_factors(fraction: Number, levels: Array, shares: Array, factors: Array) -> None:
+        cut, above = truncation_cut(fraction, shares)
+        for k in range(len(levels)):
+            factors[k] = 1 / fraction if k > cut else shares[0] * 0
+        if cut >= 0:
+            factors[cut] = (fraction - above) / (fraction * shares[cut])
+
+    @staticmethod
+    @formula
+    def fill_changes(
+        fraction: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array
+    ) -> None:
+        cut, _ = truncation_cut(fraction, shares)
+        gained = zero = shares[0] * 0
+        for k in range(len(levels)):
+            changes[k] = zero
+            if k > cut:
+                gained = gained + move[k]
+        if cut >= 0:
+            changes[cut] = -(gained / fraction + factors[cut] * move[cut]) / shares[cut]
+
 
 @dataclass(frozen=True)
-class SigmaScaling(Selection):
-    """Roulette on 1 + (f − mean)/(2σ), clipped to [0, `cap`], or on 1 where σ = 0. None means no cap."""
+class SigmaScaling(CompiledSelection):
+    """Roulette on 1 + (f − mean)/(2σ), clipped to [0, `cap`], or on 1 where σ = 0.
+
+    Parameters
+    ----------
+    cap : positive number, optional
+        The highest weight. By default there is none.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.SigmaScaling().factors([10, 30], [0.5, 0.5])
+    array([0.5, 1.5])
+    """
 
     cap: Number | None = number(Bounds(0, excludes_low=True, hint="1.5 is usual"), default=None)
-    rule = formulas.SIGMA_SCALING
     ranks = False
+    irrational = "deviation"
 
-    def settings(self) -> tuple[Number, int]:
-        return 0 if self.cap is None else self.cap, 0
+    def setting(self, number: Callable[[Number], Number]) -> Number:
+        return number(0 if self.cap is None else self.cap)
 
     def kinks(self, levels: Array, shares: Array) -> Array:
-        anchor, offset, spread = formulas.moments(levels, shares)
+        anchor, offset, spread = moments(levels, shares)
         scaled: Array = 2 * spread + ((levels - anchor) - offset)
         return scaled if self.cap is None else np.concatenate([scaled, scaled - 2 * spread * float(self.cap)])
 
+    @staticmethod
+    @formula
+    def fill_factors(cap: Number, levels: Array, shares: Array, factors: Array) -> None:
+        anchor, offset, spread = moments(levels, shares)
+        for k in range(len(levels)):
+            factors[k] = sigma_weight(cap, (levels[k] - anchor) - offset, spread)[0]
+        normalise(shares, factors)
+
+    @staticmethod
+    @formula
+    def fill_changes(cap: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array) -> None:
+        anchor, offset, spread = moments(levels, shares)
+        mean_change = variance_change = mean_weight = zero = shares[0] * 0
+        for k in range(len(levels)):
+            deviation = (levels[k] - anchor) - offset
+            mean_change = mean_change + move[k] * deviation
+            variance_change = variance_change + move[k] * deviation * deviation
+            mean_weight = mean_weight + shares[k] * sigma_weight(cap, deviation, spread)[0]
+        for k in range(len(levels)):  # the derivative of the weights, over their mean
+            deviation = (levels[k] - anchor) - offset
+            changes[k] = zero
+            if sigma_weight(cap, deviation, spread)[1]:
+                stretch = (deviation / spread) * (variance_change / spread) / 2
+                changes[k] = -(mean_change + stretch) / (2 * spread * mean_weight)
+        growth = dot(factors, move) + dot(changes, shares)
+        for k in range(len(levels)):
+            changes[k] = changes[k] - factors[k] * growth
+
 
 @dataclass(frozen=True)
-class Boltzmann(Selection):
-    """Roulette on exp(`beta` f)."""
+class Boltzmann(CompiledSelection):
+    """Roulette on exp(`beta` f).
+
+    Parameters
+    ----------
+    beta : number of at least 0, default 1
+        The strength of selection, or inverse temperature.
+
+    Examples
+    --------
+    >>> import math
+    >>> import gadyn as gd
+    >>> gd.Boltzmann(math.log(3)).factors([0, 1], [0.5, 0.5])
+    array([0.5, 1.5])
+    """
 
     beta: Number = number(Bounds(0, hint="to minimise, negate the landscape"), default=1)
-    rule = formulas.BOLTZMANN
-    is_linear = True
+    is_linear = is_smooth = True
     ranks = False
+    irrational = "weights"
+    fill_changes = staticmethod(fixed_weight_changes)
 
-    def settings(self) -> tuple[Number, int]:
-        return self.beta, 0
+    def setting(self, number: Callable[[Number], Number]) -> Number:
+        return number(self.beta)
+
+    def fixed_weights(self, fitness: Array) -> Array:
+        weights: Array = np.exp(float(self.beta) * (fitness - fitness.max()))
+        return weights
+
+    def log_weights(self, fitness: Array) -> Array:
+        return float(self.beta) * fitness
+
+    @staticmethod
+    @formula
+    def fill_factors(beta: Number, levels: Array, shares: Array, factors: Array) -> None:
+        origin = boltzmann_origin(beta, levels, shares)
+        for k in range(len(levels)):
+            factors[k] = capped_exp(beta * (levels[k] - origin))
+        normalise(shares, factors)

@@ -13,7 +13,7 @@ from gacore.errors import InputError, LimitError
 from gacore.ga import GA
 from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
-from gacore.selection.formulas import CUSTOM
+from gacore.selection.base import is_compiled
 from gacore.validation import unknown
 from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
 from unitation import UnitationModel
@@ -28,7 +28,7 @@ def crosses(ga: GA) -> bool:
 
 
 def calls_python(ga: GA) -> bool:
-    return ga.selection.rule == CUSTOM or bool(ga.landscape.terms().functions)
+    return not is_compiled(ga.selection) or bool(ga.landscape.terms().functions)
 
 
 def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
