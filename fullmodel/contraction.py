@@ -1,12 +1,12 @@
 """The sum over masks that crossover is, one locus at a time.
 
-At a locus, each of two parents and the mask law is a pair of arrays, for bit 0 and for bit 1. A *scheme* lists
+At a locus, each of two parents and the mask distribution is a pair of arrays, for bit 0 and for bit 1. A *scheme* lists
 the products that the child needs there. Each row names the half of the child that it adds to, and what it takes
-of the first parent, the second parent and the law: one half, or the sum of both. Every row is the same problem
+of the first parent, the second parent and the distribution: one half, or the sum of both. Every row is the same problem
 on one locus fewer.
 
 `POSITIVE` works on frequencies. It has 4^ℓ terms and none is negative, so every entry is right to a few ulps.
-`WEIGHTED` works on the moments of `fullmodel.moments`, and has 3^ℓ terms. `PLAIN` is that without a law: a subset
+`WEIGHTED` works on the moments of `fullmodel.moments`, and has 3^ℓ terms. `PLAIN` is that without masks: a subset
 convolution.
 """
 
@@ -55,7 +55,7 @@ Solver = Callable[[Sequence[Array]], Array]
 
 
 def contract(scheme: Scheme, operands: Sequence[Array], arithmetic: Arithmetic = FLOAT64) -> Array:
-    """The children of two parents, under a law whose ones mark the loci that the first gives."""
+    """The children of two parents, under a distribution whose ones mark the loci that the first gives."""
     size = len(operands[0])
     if size <= 1 << LONGEST_NARROW:
         return arithmetic.run(cross_by_marginals)(*operands)
@@ -79,21 +79,21 @@ def split(scheme: Scheme, operands: Sequence[Array], solve: Solver, arithmetic: 
     return child.ravel()
 
 
-def square(scheme: Scheme, parent: Array, law: Array | None, arithmetic: Arithmetic = FLOAT64) -> Array:
+def square(scheme: Scheme, parent: Array, distribution: Array | None, arithmetic: Arithmetic = FLOAT64) -> Array:
     """`contract` of a parent with itself in half the time, where a mask is as likely as its complement."""
-    laws = [] if law is None else [law]
+    distributions = [] if distribution is None else [distribution]
     if len(parent) <= 1 << (_LONGEST_UNHALVED - (scheme is POSITIVE)):
-        return contract(scheme, [parent, parent, *laws], arithmetic)
+        return contract(scheme, [parent, parent, *distributions], arithmetic)
     if scheme is POSITIVE:
-        return split_square(parent, laws[0], lambda parts: contract(scheme, parts, arithmetic), arithmetic)
+        return split_square(parent, distributions[0], lambda parts: contract(scheme, parts, arithmetic), arithmetic)
     low, high = parent.reshape(2, -1)
-    either = square(scheme, low, None if law is None else _pick(law, BOTH))
-    return np.concatenate([either, contract(scheme, [high, 2 * low, *(_pick(whole, 1) for whole in laws)])])
+    either = square(scheme, low, None if distribution is None else _pick(distribution, BOTH))
+    return np.concatenate([either, contract(scheme, [high, 2 * low, *(_pick(whole, 1) for whole in distributions)])])
 
 
-def split_square(parent: Array, law: Array, solve: Solver, arithmetic: Arithmetic = FLOAT64) -> Array:
+def split_square(parent: Array, distribution: Array, solve: Solver, arithmetic: Arithmetic = FLOAT64) -> Array:
     """`split` by `POSITIVE` for a parent with itself: its first two rows give what the last two do."""
-    return split(_FIRST_PARENT_FIRST, [parent, parent, 2 * law], solve, arithmetic)
+    return split(_FIRST_PARENT_FIRST, [parent, parent, 2 * distribution], solve, arithmetic)
 
 
 def _pick(values: Array, pick: int) -> Array:
@@ -116,13 +116,13 @@ def _walk(rows: Array, work: Array, lanes: int) -> Array:
         size, row = total >> depth, next_row[depth]
         if size == leaf:
             to, a, b = child[starts[depth, 0] :], work[0, starts[depth, 1] :], work[1, starts[depth, 2] :]
-            law = work[columns - 2, starts[depth, 3] :]
+            distribution = work[columns - 2, starts[depth, 3] :]
             if columns == 3:
                 _plain_triple(to, a, b, _PLAIN_LANES)
             elif len(rows) == 3:
-                _weighted_pair(to, a, b, law, _WEIGHTED_LANES)
+                _weighted_pair(to, a, b, distribution, _WEIGHTED_LANES)
             else:
-                _positive_pair(to, a, b, law, _POSITIVE_LANES)
+                _positive_pair(to, a, b, distribution, _POSITIVE_LANES)
             depth -= 1
         elif row == len(rows):
             depth -= 1

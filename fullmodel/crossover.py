@@ -8,7 +8,7 @@ import numpy as np
 
 from fullmodel import formulas
 from fullmodel.contraction import LONGEST_NARROW, POSITIVE, contract, square
-from fullmodel.laws import crossover_law, with_copying
+from fullmodel.mask_distributions import crossover_distribution, with_copying
 from fullmodel.moments import CheckedCrossover
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover, CutCrossover, GenePool, UniformCrossover
@@ -45,8 +45,8 @@ class Copying:
         return rows
 
     @cached_property
-    def law(self) -> Array | None:
-        """The law of masks over all matings, if there is one."""
+    def distribution(self) -> Array | None:
+        """The distribution of masks over all matings, if there is one."""
         return with_copying(self.arithmetic.zeros(1 << self.length), self.arithmetic.number(0))
 
     def _with_copies(self, crossed: Array, copied: Array) -> Array:
@@ -58,7 +58,7 @@ class Copying:
 class GenePoolKernel(Copying):
     """The product of the allele frequencies, in O(2^ℓ)."""
 
-    law = None
+    distribution = None
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
         run, q = self.arithmetic.run, formulas.allele_sums(parents, self.arithmetic)
@@ -90,26 +90,26 @@ class GenePoolKernel(Copying):
 
 
 class PositiveKernel(Copying):
-    """Any law of masks, by the sum that has no negative term."""
+    """Any distribution of masks, by the sum that has no negative term."""
 
     crossover: Crossover
 
     @cached_property
-    def crossing_law(self) -> Array:
-        return crossover_law(self.crossover, self.length, self.arithmetic)
+    def crossing_distribution(self) -> Array:
+        return crossover_distribution(self.crossover, self.length, self.arithmetic)
 
     @cached_property
-    def law(self) -> Array:
-        return with_copying(self.crossing_law, self.rate)
+    def distribution(self) -> Array:
+        return with_copying(self.crossing_distribution, self.rate)
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
         return Children(
-            square(POSITIVE, parents, self.law, self.arithmetic),
-            lambda direction: 2 * contract(POSITIVE, [direction, parents, self.law], self.arithmetic),
+            square(POSITIVE, parents, self.distribution, self.arithmetic),
+            lambda direction: 2 * contract(POSITIVE, [direction, parents, self.distribution], self.arithmetic),
         )
 
     def derivative_rows(self, parents: Array) -> Array:
-        return self.arithmetic.run(formulas.crossover_derivative)(parents, self.law)
+        return self.arithmetic.run(formulas.crossover_derivative)(parents, self.distribution)
 
 
 class OnePointKernel(PositiveKernel):
@@ -137,14 +137,14 @@ class OnePointKernel(PositiveKernel):
 
 
 class MomentKernel(PositiveKernel):
-    """Any law of masks on long strings in float64, in O(3^ℓ) wherever that resolves every entry."""
+    """Any distribution of masks on long strings in float64, in O(3^ℓ) wherever that resolves every entry."""
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
         def swamped(child: Array, noise: Array) -> bool:
             return bool((self.rate * mutate(noise) <= mutate(self._with_copies(child, parents))).all())
 
         is_uniform = isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
-        child, change = CheckedCrossover(self.length, is_uniform).square(parents, self.crossing_law, swamped)
+        child, change = CheckedCrossover(self.length, is_uniform).square(parents, self.crossing_distribution, swamped)
         return Children(
             self._with_copies(child, parents), lambda direction: self._with_copies(change(direction), direction)
         )

@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from fullmodel.laws import crossover_law, listed_law, with_copying
+from fullmodel.mask_distributions import crossover_distribution, listed_distribution, with_copying
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover
 from gacore.mutation import BitFlip, MaskMutation
@@ -17,9 +17,11 @@ def enumerate_crossover(crossover: Crossover, labels: Array, numbers: Arithmetic
     `labels` gives each string's class: its number of ones, or its own index.
     """
     strings, sizes = np.arange(len(labels)), np.bincount(labels)
-    law = with_copying(crossover_law(crossover, len(labels).bit_length() - 1, numbers), numbers.number(crossover.rate))
+    distribution = with_copying(
+        crossover_distribution(crossover, len(labels).bit_length() - 1, numbers), numbers.number(crossover.rate)
+    )
     chances = numbers.zeros((len(sizes),) * 3)
-    for mask, chance in enumerate(law):
+    for mask, chance in enumerate(distribution):
         counts = np.zeros(chances.shape, dtype=int)
         np.add.at(counts, (labels[:, None], labels, labels[(strings[:, None] & mask) | (strings & ~mask)]), 1)
         chances[counts > 0] += counts[counts > 0].astype(chances.dtype) * chance
@@ -31,7 +33,7 @@ def enumerate_mutation(mutation: BitFlip | MaskMutation, labels: Array, numbers:
     """[u, w]: the chance that a string drawn evenly among those labelled u mutates into one labelled w."""
     strings, sizes, length = np.arange(len(labels)), np.bincount(labels), len(labels).bit_length() - 1
     if isinstance(mutation, MaskMutation):
-        by_string = listed_law(mutation.probabilities, length, numbers)[strings[:, None] ^ strings]
+        by_string = listed_distribution(mutation.probabilities, length, numbers)[strings[:, None] ^ strings]
     else:
         rates = zip(*numbers.array(mutation.locus_rates(length)), strict=True)
         by_string = reduce(np.kron, (np.array([[1 - up, up], [down, 1 - down]]) for up, down in rates))

@@ -130,12 +130,12 @@ def _marginals(p: Array) -> Array:
 
 
 @formula
-def cross_by_marginals(a: Array, b: Array, law: Array) -> Array:
+def cross_by_marginals(a: Array, b: Array, distribution: Array) -> Array:
     """The children when `a` gives the loci of a mask and `b` the others, in 4^ℓ time and memory."""
     first, child = _marginals(a), zeros(len(a), a[0])
     second = first if a is b else _marginals(b)
     for mask in range(len(a)):
-        weight, given, rest = law[mask], first[len(a) - 1 - mask], second[mask]
+        weight, given, rest = distribution[mask], first[len(a) - 1 - mask], second[mask]
         if not weight == 0:  # noqa: SIM201 (a ball may be neither == nor != 0)
             for x in range(len(a)):
                 child[x] += weight * given[x] * rest[x]
@@ -143,14 +143,14 @@ def cross_by_marginals(a: Array, b: Array, law: Array) -> Array:
 
 
 @formula
-def crossover_derivative(p: Array, law: Array) -> Array:
-    """[y, x] is ∂child[x]/∂p[y] under a law in which a mask is as likely as its complement, in O(ℓ 4^ℓ).
+def crossover_derivative(p: Array, distribution: Array) -> Array:
+    """[y, x] is ∂child[x]/∂p[y] under a distribution in which a mask is as likely as its complement, in O(ℓ 4^ℓ).
 
-    It is 2 Σ law[m] × (the share of p that equals x outside m), over masks m on which y equals x.
+    It is 2 Σ distribution[m] × (the share of p that equals x outside m), over masks m on which y equals x.
     """
     size, table = len(p), _marginals(p)
     for mask in range(size):
-        weight = 2 * law[mask]
+        weight = 2 * distribution[mask]
         for x in range(size):
             table[mask, x] = weight * table[mask, x]
     _sum_over_subsets(table)
@@ -174,11 +174,11 @@ def _sum_over_subsets(table: Array) -> None:
 
 
 @formula
-def run_generations(selection: Any, law: Array, flips: Array, states: Array) -> None:
-    """Fill each row of `states` from the one before, for short strings. The law includes not crossing at all."""
+def run_generations(selection: Any, distribution: Array, flips: Array, states: Array) -> None:
+    """Fill each row of `states` from the one before, for short strings. The masks include not crossing at all."""
     for generation in range(1, len(states)):
         selected, _ = select(selection, states[generation - 1])
-        crossed = cross_by_marginals(selected, selected, law)
+        crossed = cross_by_marginals(selected, selected, distribution)
         child = rotate_through(flips, crossed, selected, crossed)
         for i in range(len(child)):
             states[generation, i] = child[i]

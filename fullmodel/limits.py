@@ -2,11 +2,8 @@
 
 from fullmodel.crossover import MomentKernel, PositiveKernel, kernel_type
 from gacore.arithmetic import Arithmetic
-from gacore.crossover import GenePool, UniformCrossover
 from gacore.errors import LimitError
 from gacore.ga import GA
-from gacore.landscapes.unitation import UnitationLandscape
-from gacore.mutation import BitFlip
 
 LONGEST, LONGEST_EXACT = 26, 16
 """At most 9 GB in float64. Other numbers take some ten times the memory, and far longer."""
@@ -24,21 +21,11 @@ def size_refusal(ga: GA, arithmetic: Arithmetic) -> LimitError | None:
     if ga.length <= longest:
         return None
     work = f" and {3 if arithmetic.is_float else 4}^{ga.length} products a generation" if sums_masks else ""
-    instead = "simulate"
-    if _treats_loci_alike(ga):
-        instead = "UnitationModel, with full_spectrum for stability among strings, or simulate"
     return LimitError(
         f"the full model on 2^{ga.length} strings needs about {_memory(_ARRAYS << ga.length, arithmetic)} of memory"
-        f"{work}, and its limit for this GA and arithmetic is length {longest}; use {instead}"
+        f"{work}, and its limit for this GA and arithmetic is length {longest}",
+        "use a shorter string",
     )
-
-
-def _treats_loci_alike(ga: GA) -> bool:
-    if not (isinstance(ga.crossover, UniformCrossover | GenePool | None) and isinstance(ga.mutation, BitFlip)):
-        return False
-    if any(len(set(rates)) > 1 for rates in ga.mutation.locus_rates(ga.length)):
-        return False
-    return isinstance(ga.landscape, UnitationLandscape) or ga.landscape.unitation_values() is not None
 
 
 def require_dense(what: str, length: int, arithmetic: Arithmetic, instead: str) -> None:

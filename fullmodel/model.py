@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from fullmodel.contraction import LONGEST_NARROW
 from fullmodel.crossover import Copying, kernel_type
 from fullmodel.formulas import run_generations
-from fullmodel.laws import MASK_CROSSOVERS
 from fullmodel.limits import require_dense, size_refusal
+from fullmodel.mask_distributions import MASK_CROSSOVERS
 from fullmodel.mutation import KERNELS, BitFlipKernel, MutationKernel
-from fullmodel.selection import select
 from fullmodel.starts import StringStarts
 from fullmodel.symmetries import FitnessSymmetries, StringSymmetry
 from gacore.arithmetic import Arithmetic
@@ -24,7 +23,7 @@ from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.hints import Conditioning
 from gacore.model import Linearisation
-from gacore.partitions import Partition, Strings, UnitationClasses
+from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
 from gacore.spaces import Euclidean
@@ -41,8 +40,23 @@ class FullModel(Engine):
     A step takes O(ℓ 2^ℓ) time with no, gene-pool or one-point crossover, and otherwise O(3^ℓ), or up to O(4^ℓ)
     for a population whose rare strings the shorter sum cannot resolve. Frequencies keep their relative accuracy
     however small they are, so selection has no rounding noise to amplify.
+
+    Parameters
+    ----------
+    ga : GA
+        Any GA on short strings.
+    arithmetic : {"float64", "exact"} or Digits
+        The kind of number to compute with.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.FullModel(gd.GA(gd.FitnessTable([1, 1, 2, 4]), crossover=None))
+    >>> dict(zip(model.labels(), model.step(model.uniform()).tolist()))
+    {'00': 0.125, '01': 0.125, '10': 0.25, '11': 0.5}
     """
 
+    title = "the full model"
     _crossover: Copying
     _mutation: MutationKernel
     _fitness_symmetries: FitnessSymmetries
@@ -52,11 +66,11 @@ class FullModel(Engine):
         return Strings(ga.length)
 
     @classmethod
-    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic) -> InputError | None:
+    def _limit(cls, ga: GA, arithmetic: Arithmetic) -> InputError | None:
         if ga.crossover is not None and not isinstance(ga.crossover, (GenePool, *MASK_CROSSOVERS)):
-            return InputError(f"the full model does not know {type(ga.crossover).__name__}; use MaskCrossover")
+            return InputError(f"the full model does not know {type(ga.crossover).__name__}", "use MaskCrossover")
         if type(ga.mutation) not in KERNELS:
-            return InputError(f"the full model does not know {type(ga.mutation).__name__}; use MaskMutation")
+            return InputError(f"the full model does not know {type(ga.mutation).__name__}", "use MaskMutation")
         return size_refusal(ga, arithmetic)
 
     def _fitness(self) -> Array:
@@ -88,15 +102,15 @@ class FullModel(Engine):
 
     def advance(self, state: Array) -> Array:
         mutate = self._mutation.apply
-        return mutate(self._crossover.apply(select(self.selector, state).population, mutate).population)
+        return mutate(self._crossover.apply(self.selector.parents(state).population, mutate).population)
 
     def trajectory(self, start: Array, generations: int) -> Array:
         is_short = self.arithmetic.is_float and self.length <= LONGEST_NARROW and not self.selector.is_custom
-        if not (is_short and isinstance(self._mutation, BitFlipKernel) and self._crossover.law is not None):
+        if not (is_short and isinstance(self._mutation, BitFlipKernel) and self._crossover.distribution is not None):
             return super().trajectory(start, generations)
         states = np.zeros((generations + 1, len(start)))
         states[0] = start
-        operators = self.selector.operands, self._crossover.law
+        operators = self.selector.operands, self._crossover.distribution
         for first in range(0, generations, _GENERATIONS_BETWEEN_INTERRUPTS):
             batch = states[first : first + _GENERATIONS_BETWEEN_INTERRUPTS + 1]
             compiled(run_generations)(*operators, self._mutation.matrices, batch)
@@ -105,7 +119,7 @@ class FullModel(Engine):
         return states
 
     def linearise(self, state: Array) -> Linearisation:
-        parents, mutate = select(self.selector, state), self._mutation.apply
+        parents, mutate = self.selector.parents(state), self._mutation.apply
         children = self._crossover.apply(parents.population, mutate)
         matrices: list[Array] = []
 

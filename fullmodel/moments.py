@@ -37,23 +37,23 @@ def cancellation_limits(length: int) -> tuple[float, float]:
 class Basis:
     """The children of one parent with itself, or of two, through moments about q: a row (q0, q1) for each locus."""
 
-    def __init__(self, q: Array, parents: Sequence[Array], law: Array, is_uniform: bool) -> None:
-        self.q, self.parents, self.law, self.is_uniform = q, parents, law, is_uniform
+    def __init__(self, q: Array, parents: Sequence[Array], distribution: Array, is_uniform: bool) -> None:
+        self.q, self.parents, self.distribution, self.is_uniform = q, parents, distribution, is_uniform
         self.forward, self.back = np.ones((2, len(q), 2, 2))
         self.forward[:, 1] = q[:, ::-1] * (-1, 1)
         self.back[:, :, 0], self.back[:, :, 1] = q, (-1, 1)
-        if is_uniform:  # such a law weighs a set of loci by its total times 2^−size, which the way back can do
+        if is_uniform:  # such a distribution weighs a set of loci by its total times 2^−size, which the way back can do
             self.back[:, :, 1] /= 2
-            self.back[0] *= law[0] * len(law)
+            self.back[0] *= distribution[0] * len(distribution)
         self.moments = [per_locus(self.forward, parent) for parent in parents]
         self.child_moments = self._convolve(self.moments)
         self.child = np.maximum(per_locus(self.back, self.child_moments), 0)
 
     def _convolve(self, factors: Sequence[Array]) -> Array:
-        scheme, law = (PLAIN, None) if self.is_uniform else (WEIGHTED, self.law)
+        scheme, distribution = (PLAIN, None) if self.is_uniform else (WEIGHTED, self.distribution)
         if len(factors) == 1:
-            return square(scheme, factors[0], law)
-        return contract(scheme, factors if law is None else [*factors, law])
+            return square(scheme, factors[0], distribution)
+        return contract(scheme, factors if distribution is None else [*factors, distribution])
 
     def change(self, direction: Array) -> Array:
         """The derivative of the children of a parent with itself."""
@@ -75,7 +75,7 @@ class Basis:
         product = compiled(independent_loci)(np.hstack([np.ones_like(spread), spread]))
         if spread.prod() > 1e-100:
             excess = [(moments / product).max() for moments in absolute]
-            yield excess[0] * excess[-1] * self.law.sum() * compiled(independent_loci)(self.q + spread)
+            yield excess[0] * excess[-1] * self.distribution.sum() * compiled(independent_loci)(self.q + spread)
         yield per_locus(np.abs(self.back), self._convolve(absolute))
 
 
@@ -87,35 +87,35 @@ class CheckedCrossover:
         self.is_uniform = is_uniform
 
     def square(
-        self, parent: Array, law: Array, swamped: Callable[[Array, Array], bool]
+        self, parent: Array, distribution: Array, swamped: Callable[[Array, Array], bool]
     ) -> tuple[Array, Callable[[Array], Array]]:
         """The children of a population, and their derivative along a direction.
 
         `swamped(child, noise)` may accept entries that are noisy, because the rest of the generation adds far more.
         """
-        if (basis := self._resolving_basis([parent], law, swamped)) is not None:
+        if (basis := self._resolving_basis([parent], distribution, swamped)) is not None:
             return basis.child, basis.change
 
         def change(direction: Array) -> Array:
             if len(parent) <= 1 << _LONGEST_UNSPLIT:
-                return contract(POSITIVE, [2 * direction, parent, law])
-            gain, loss = (self._children([np.maximum(sign * direction, 0), parent, law]) for sign in (2, -2))
+                return contract(POSITIVE, [2 * direction, parent, distribution])
+            gain, loss = (self._children([np.maximum(sign * direction, 0), parent, distribution]) for sign in (2, -2))
             return gain - loss
 
-        return split_square(parent, law, self._children), change
+        return split_square(parent, distribution, self._children), change
 
     def _children(self, operands: Sequence[Array]) -> Array:
-        *parents, law = operands
-        if len(law) <= 1 << _LONGEST_UNSPLIT or not parents[0].any():
+        *parents, distribution = operands
+        if len(distribution) <= 1 << _LONGEST_UNSPLIT or not parents[0].any():
             return contract(POSITIVE, operands)
-        basis = self._resolving_basis(parents, law, lambda child, noise: False)
+        basis = self._resolving_basis(parents, distribution, lambda child, noise: False)
         return split(POSITIVE, operands, self._children) if basis is None else basis.child
 
     def _resolving_basis(
-        self, parents: Sequence[Array], law: Array, swamped: Callable[[Array, Array], bool]
+        self, parents: Sequence[Array], distribution: Array, swamped: Callable[[Array, Array], bool]
     ) -> Basis | None:
         for q in _centres(parents):
-            basis = Basis(q, parents, law, self.is_uniform)
+            basis = Basis(q, parents, distribution, self.is_uniform)
             if basis.last_magnitude.sum() > self.total_limit * basis.child.sum():
                 continue
             for magnitude in basis.magnitudes():

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fullmodel.formulas import allele_sums
-from fullmodel.laws import listed_law
+from fullmodel.mask_distributions import listed_distribution
 from fullmodel.transforms import per_locus
 from gacore.arithmetic import Arithmetic
 from gacore.mutation import BitFlip, MaskMutation
@@ -41,17 +41,17 @@ class MaskMutationKernel:
 
     def __init__(self, mutation: MaskMutation, length: int, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
-        self.law = listed_law(mutation.probabilities, length, arithmetic)
+        self.distribution = listed_distribution(mutation.probabilities, length, arithmetic)
         self._block = min(_BLOCK, 1 << length) if arithmetic.is_float else 1
         self._heads = sorted({int(mask, 2) // self._block for mask in mutation.probabilities})
         self._differences = np.bitwise_xor.outer(np.arange(self._block), np.arange(self._block))
 
     def apply(self, population: Array) -> Array:
-        blocks = population.reshape(-1, len(self.law) // self._block, self._block)
-        heads, laws = np.arange(blocks.shape[1]), self.law.reshape(-1, self._block)
+        blocks = population.reshape(-1, len(self.distribution) // self._block, self._block)
+        heads, distributions = np.arange(blocks.shape[1]), self.distribution.reshape(-1, self._block)
         mutated = self.arithmetic.zeros((population.size // self._block, self._block))
         for head in self._heads:
-            mutated += blocks.take(heads ^ head, axis=1).reshape(mutated.shape) @ laws[head][self._differences]
+            mutated += blocks.take(heads ^ head, axis=1).reshape(mutated.shape) @ distributions[head][self._differences]
         return mutated.reshape(population.shape)
 
     def apply_to_rows(self, rows: Array) -> Array:
@@ -59,7 +59,7 @@ class MaskMutationKernel:
 
     @cached_property
     def flip_rates(self) -> Array:
-        return allele_sums(self.law, self.arithmetic)[:, 1]
+        return allele_sums(self.distribution, self.arithmetic)[:, 1]
 
 
 MutationKernel = BitFlipKernel | MaskMutationKernel

@@ -32,13 +32,13 @@ class Relabelling(NamedTuple):
         corners = [(0, 1) * (len(self.order) // 4), ()] if len(table) > 1024 else [()]
         return all((np.abs(cube[at] - moved[at]) <= tolerance * np.abs(cube[at])).all() for at in corners)
 
-    def preserves_law(self, law: Array) -> bool:
+    def preserves_distribution(self, distribution: Array) -> bool:
         """Masks say where, not which allele. Their chances are products, whose rounding depends on the order."""
-        return Relabelling(self.order).preserves(law, 1e-14)
+        return Relabelling(self.order).preserves(distribution, 1e-14)
 
     def preserves_mutation(self, mutation: MutationKernel) -> bool:
         if not isinstance(mutation, BitFlipKernel):
-            return self.preserves_law(mutation.law)
+            return self.preserves_distribution(mutation.distribution)
         moved = mutation.matrices[list(self.order)]
         moved[list(self.flipped)] = moved[list(self.flipped), ::-1, ::-1]
         return bool((moved == mutation.matrices).all())
@@ -68,7 +68,7 @@ class StringSymmetry(Symmetry):
 
     @cached_property
     def _permutations(self) -> list[Array]:
-        return _generators(self.of_fitness.moves, self.mutation, self.crossover.law)
+        return _generators(self.of_fitness.moves, self.mutation, self.crossover.distribution)
 
 
 def _candidates(length: int) -> Iterator[Relabelling]:
@@ -83,7 +83,7 @@ def _candidates(length: int) -> Iterator[Relabelling]:
         yield Relabelling(loci, loci)
 
 
-def _generators(candidates: list[Relabelling], mutation: MutationKernel, law: Array | None) -> list[Array]:
+def _generators(candidates: list[Relabelling], mutation: MutationKernel, distribution: Array | None) -> list[Array]:
     """Index permutations for the candidates that the operators respect, less transpositions that others imply."""
     length = len(candidates[0].order) if candidates else 0
     orbit, found = list(range(length)), []
@@ -91,7 +91,7 @@ def _generators(candidates: list[Relabelling], mutation: MutationKernel, law: Ar
         moved = [orbit[locus] for locus in range(length) if move.order[locus] != locus]
         if moved and all(orbit[locus] == orbit[move.order[locus]] for locus in range(length)):
             continue
-        if move.preserves_mutation(mutation) and (law is None or move.preserves_law(law)):
+        if move.preserves_mutation(mutation) and (distribution is None or move.preserves_distribution(distribution)):
             found.append(move.view(np.arange(1 << length)).ravel())
             if len(moved) == 2:
                 orbit = [moved[0] if label == moved[1] else label for label in orbit]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -175,6 +175,9 @@ def _number_of_digits(digits: int, parts: tuple[int, ...]) -> Number:
 
 
 FLOAT64, EXACT, BALLS = Float64(), Exact(), Balls()
+
+
+type ArithmeticChoice = Literal["float64", "exact"] | Arithmetic
 
 
 def as_arithmetic(choice: str | Arithmetic) -> Arithmetic:

@@ -1,25 +1,34 @@
 """What the infinite-population engines share."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import ceil, log10
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from gacore.arithmetic import Arithmetic, Exact, as_arithmetic
+from gacore.arithmetic import FLOAT64, Arithmetic, ArithmeticChoice, Digits, Exact, as_arithmetic
 from gacore.description import Parameter
-from gacore.errors import InputError
+from gacore.errors import InputError, LimitError, Remedy, more_digits
 from gacore.ga import GA
 from gacore.hints import Starts
 from gacore.model import Model, Path
 from gacore.mutation import BitFlip
 from gacore.partitions import Partition
-from gacore.scalars import Array, Number
+from gacore.scalars import Array, Number, is_symbolic
 from gacore.selection.selector import Selector
 from gacore.symbolic import exact_jacobian, exact_step, exact_trajectory
 
-type ArithmeticChoice = Literal["float64", "exact"] | Arithmetic
+ENGINES: dict[str, type[Engine]] = {}
+"""The engines to choose from, by the names that commands take. `gadyn.dynamics.engines` lists them."""
+
+_SIMULATE = Remedy("use simulate", "use `gadyn simulate`")
+_FLOAT64 = Remedy('use arithmetic="float64"', "leave out --digits")
+
+
+def require_ga(what: str, ga: object) -> None:
+    if not isinstance(ga, GA):
+        raise InputError(f"{what} takes a GA, not {ga!r}", "write GA(landscape, mutation=...)")
 
 
 class GAStarts(Starts):
@@ -54,11 +63,12 @@ class Engine(Model):
     space: Partition
     selector: Selector
     observable = "mean fitness"
+    title: ClassVar[str] = "this model"
+    """What messages call the engine."""
     _given_space: Partition | None = None
 
     def __init__(self, ga: GA, arithmetic: ArithmeticChoice = "float64") -> None:
-        if not isinstance(ga, GA):
-            raise InputError(f"{type(self).__name__} takes a GA, not {ga!r}; write GA(landscape, mutation=...)")
+        require_ga(type(self).__name__, ga)
         self._configure(ga, as_arithmetic(arithmetic), None)
 
     @classmethod
@@ -75,16 +85,62 @@ class Engine(Model):
         """The partition on which this engine would model a GA. It allocates nothing large."""
 
     @classmethod
-    def refusal(cls, ga: GA, arithmetic: ArithmeticChoice = "float64") -> InputError | None:
-        """Why this engine cannot run a GA, or None if it can. It allocates nothing large."""
-        return cls._refusal(ga, cls.partition_for(ga), as_arithmetic(arithmetic))
+    def refusal(
+        cls, ga: GA, arithmetic: ArithmeticChoice = "float64", strings: Array | None = None
+    ) -> InputError | None:
+        """Why this engine cannot run a GA, or None if it can. It allocates nothing large.
+
+        Parameters
+        ----------
+        ga : GA
+            The genetic algorithm.
+        arithmetic : {"float64", "exact"} or Digits
+            The kind of number to compute with.
+        strings : ndarray, optional
+            Rows of bits. The model must be able to start from any mixture of just these strings.
+
+        Returns
+        -------
+        InputError or None
+            The error that building the model would raise. Each of its `remedies` has been checked against the GA.
+        """
+        return cls._refusal(ga, cls.partition_for(ga), as_arithmetic(arithmetic), strings)
 
     @classmethod
-    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic) -> InputError | None:
-        """An engine with limits of its own extends this."""
-        if (cause := space.violation(ga)) is None:
+    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic, strings: Array | None) -> InputError | None:
+        if (error := cls._obstacle(ga, space, arithmetic, strings)) is None:
             return None
-        return InputError(f"{cls.__name__} cannot represent this GA: {cause}; use FullModel or simulate")
+        return type(error)(error.cause, *cls._remedies(ga, space, arithmetic, strings), *error.remedies)
+
+    @classmethod
+    def _obstacle(cls, ga: GA, space: Partition, arithmetic: Arithmetic, strings: Array | None) -> InputError | None:
+        """The refusal without its advice. The limits come first, since a huge landscape is slow to inspect."""
+        if (error := cls._limit(ga, arithmetic)) is not None:
+            return error
+        if (cause := space.violation(ga)) is not None:
+            return InputError(f"{cls.title} cannot represent this GA: {cause}")
+        if strings is not None and not space.singles_out(strings):
+            return InputError(f"{cls.title} cannot hold a start that tells loci apart")
+        return None
+
+    @classmethod
+    def _limit(cls, ga: GA, arithmetic: Arithmetic) -> InputError | None:
+        """What rules a GA out even if it respects the partition: its size, or an operator without a kernel."""
+        return None
+
+    @classmethod
+    def _remedies(cls, ga: GA, space: Partition, arithmetic: Arithmetic, strings: Array | None) -> Iterator[Remedy]:
+        for name, other in ENGINES.items():
+            if other is not cls and other._obstacle(ga, other.partition_for(ga), arithmetic, strings) is None:
+                yield Remedy(f"use {other.__name__}", f"use --model {name}")
+        if isinstance(arithmetic, Exact) and _has_symbols(ga):
+            return
+        numbers, remedy = (Digits(30), more_digits(30)) if arithmetic.is_float else (FLOAT64, _FLOAT64)
+        if cls._obstacle(ga, space, numbers, strings) is None:
+            yield remedy
+        # Finite runs take every operator that the models know, at any length.
+        if all(isinstance(other._limit(ga, arithmetic), LimitError | None) for other in ENGINES.values()):
+            yield _SIMULATE
 
     def _fitness(self) -> Array:
         """Each class's fitness, for `Selector`."""
@@ -97,7 +153,7 @@ class Engine(Model):
 
     def _configure(self, ga: GA, arithmetic: Arithmetic, previous: Self | None) -> None:
         space = self._given_space or self.partition_for(ga)
-        if (refusal := self._refusal(ga, space, arithmetic)) is not None:
+        if (refusal := self._refusal(ga, space, arithmetic, None)) is not None:
             raise refusal
         if previous is not None and previous.space != space:
             previous = None
@@ -137,12 +193,6 @@ class Engine(Model):
     @property
     def starts(self) -> Starts:
         return GAStarts(self.space, self.ga)
-
-    def symmetries(self) -> Any:
-        return self.symmetry.permutations()
-
-    def symmetry_blocks(self, state: Array) -> Any:
-        return self.symmetry.blocks(state)
 
     def step(self, state: ArrayLike) -> Array:
         p = self.space.validate(state, self.arithmetic)
@@ -210,3 +260,9 @@ class Engine(Model):
     def __repr__(self) -> str:
         arithmetic = "" if self.arithmetic.is_float else f", arithmetic={self.arithmetic!r}"
         return f"{type(self).__name__}({self.ga!r}{arithmetic})"
+
+
+def _has_symbols(ga: GA) -> bool:
+    operators = (part for part in (ga.selection, ga.crossover, ga.mutation) if part is not None)
+    values = (parameter.value for part in operators for parameter in part.parameters.values())
+    return ga.landscape.terms().is_symbolic or any(map(is_symbolic, values))

@@ -39,7 +39,9 @@ class ClassConditioning(Conditioning):
 def slow_mode(p: Array, factor: Array, mutation: ClassMutation, factor_gradient: Array | None) -> SlowMode:
     """The change in mean unitation, with its gradient if that of selection's factors is given."""
     rates = mutation.up, mutation.down
-    centred, change, sizes = compiled(unitation_change)(p, factor, *rates)
+    terms = np.empty((2, len(p)))
+    change = compiled(unitation_change)(p, factor, *rates, terms)
+    centred, sizes = terms[0], terms[1]
     if factor_gradient is None:
         return SlowMode(centred, change, sizes, None)
     slope = partial(compiled(unitation_change_gradient), p, factor, factor_gradient, centred, *rates)

@@ -1,7 +1,7 @@
 """Crossover and mutation on unitation classes, without the ℓ³ tensor.
 
-Let A_m be the law of the number of ones at m positions of a selected parent. If a mask takes m positions
-from one parent with probability w_m, the child's law is Σ_m w_m (A_m ∗ A_(ℓ−m)), where ∗ is convolution.
+Let A_m be the distribution of the number of ones at m positions of a selected parent. If a mask takes m positions
+from one parent with probability w_m, the child's distribution is Σ_m w_m (A_m ∗ A_(ℓ−m)), where ∗ is convolution.
 Every term is positive, so each entry above underflow is right to a few units in the last place.
 """
 
@@ -9,14 +9,14 @@ import numpy as np
 
 from gacore.arithmetic import convolve
 from gacore.compilation import formula
-from gacore.lanes import WIDTH, load, multiply_add, store
 from gacore.scalars import Array, Number, binomial_law, zeros
 from gacore.selection.selector import select
+from gacore.simd import WIDTH, load, multiply_add, store
 
 NO_CROSSOVER, UNIFORM, GENE_POOL = range(3)
 
 PAD = WIDTH
-"""Zeros on either side of a law, so that runs need no special cases at its ends."""
+"""Zeros on either side of a distribution, so that runs need no special cases at its ends."""
 
 
 @formula(inline=True)
@@ -53,7 +53,7 @@ def _add_float_convolution(sums: Array, weight: float, short: Array, m: int, lon
 
 @formula(inline=True, native=_add_float_convolution)
 def _add_convolution(sums: Array, weight: Number, short: Array, m: int, long: Array, n: int) -> None:
-    """Add weight · (short ∗ long), for padded laws on 0 … m and 0 … n."""
+    """Add weight · (short ∗ long), for padded distributions on 0 … m and 0 … n."""
     sums[PAD : PAD + m + n + 1] += convolve(short[PAD : PAD + m + 1] * weight, long[PAD : PAD + n + 1])
 
 
@@ -83,19 +83,19 @@ def marginal_table(length: int, like: Number) -> Array:
 @formula
 def mask_weights(length: int, pairs: int, bias: Number) -> Array:
     """For each m, twice the chance that one parent gives m of `length` loci, and `pairs` further loci."""
-    law = binomial_law(length, 1 - bias, bias)
+    distribution = binomial_law(length, 1 - bias, bias)
     first, second = bias * 0 + 1, bias * 0 + 1
     for _ in range(pairs):
         first, second = first * bias, second * (1 - bias)
     weights = zeros(length + 1, bias)
     for m in range(length + 1):
-        weights[m] = first * law[m] + second * law[length - m]
+        weights[m] = first * distribution[m] + second * distribution[length - m]
     return weights
 
 
 @formula
 def uniform_child(table: Array, weights: Array) -> Array:
-    """The child's law under uniform crossover at rate 1, in about ℓ³/12 multiply-adds."""
+    """The child's distribution under uniform crossover at rate 1, in about ℓ³/12 multiply-adds."""
     length = len(weights) - 1
     sums, child = _partial_sums(length, weights[0]), zeros(length + WIDTH, weights[0])
     for m in range(length // 2 + 1):
@@ -107,7 +107,7 @@ def uniform_child(table: Array, weights: Array) -> Array:
 
 @formula
 def uniform_derivative(table: Array, weights: Array) -> Array:
-    """Row v is the change in the child's law when one parent has v ones, on len(weights) − 1 loci.
+    """Row v is the change in the child's distribution when one parent has v ones, on len(weights) − 1 loci.
 
     It is Σ_m weights[m] (A_(n−m) ∗ D_m), where D_m drops all but m positions, summed by Horner's rule.
     Columns do not mix, so it goes a strip at a time, which stays in the fastest cache.
@@ -116,9 +116,9 @@ def uniform_derivative(table: Array, weights: Array) -> Array:
     matrix, others = zeros((n + 1, n + WIDTH), zero), zeros((n + 1, n + 1 + 2 * PAD), zero)
     shares = zeros((n + 1, n + 1), zero)
     for m in range(n + 1):
-        other, law, share, unit = others[m, PAD:], table[n - m, PAD:], shares[m], (zero + 1) / max(m, 1)
+        other, distribution, share, unit = others[m, PAD:], table[n - m, PAD:], shares[m], (zero + 1) / max(m, 1)
         for j in range(n - m + 1):
-            other[j] = weights[m] * law[j]
+            other[j] = weights[m] * distribution[j]
         for v in range(m + 1):
             share[v] = unit * v
     for k in range(0, n + 1, WIDTH):
@@ -191,7 +191,7 @@ def _binomial_table(length: int, failure: Number, success: Number) -> Array:
 
 @formula
 def mutation_rows(length: int, up: Number, down: Number) -> Array:
-    """Row u is the law of what a string with u ones mutates into."""
+    """Row u is the distribution of what a string with u ones mutates into."""
     gained, kept = _binomial_table(length, 1 - up, up), _binomial_table(length, down, 1 - down)
     size, one = length + 1, up * 0 + 1
     rows = zeros(size * size + WIDTH, up)

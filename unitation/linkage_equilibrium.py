@@ -56,7 +56,7 @@ def _shifts(selector: Selector) -> Array:
         except InputError:  # all are lethal
             continue
         if np.isfinite(factor).all():
-            shifts[index] = compiled(unitation_change)(p, factor, 0.0, 0.0)[1] / length
+            shifts[index] = compiled(unitation_change)(p, factor, 0.0, 0.0, np.empty((2, len(p)))) / length
     return shifts
 
 

@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from gacore.arithmetic import EXACT, FLOAT64, Arithmetic, as_arithmetic
+from gacore.arithmetic import EXACT, FLOAT64, Arithmetic, ArithmeticChoice, as_arithmetic
 from gacore.errors import LimitError
 from gacore.rational import expressions_of, in_field
 from gacore.scalars import Array, Number, is_symbolic
@@ -26,26 +26,45 @@ def length_refusal(length: int, arithmetic: Arithmetic) -> LimitError | None:
     if length > LONGEST:
         return LimitError(
             f"length is {length:,}, but the unitation model takes at most {LONGEST_FLOAT} in float64 and {LONGEST} "
-            "with Digits, where a step takes minutes; use a shorter string, or simulate"
+            "with Digits, where a step takes minutes",
+            "use a shorter string",
         )
     return LimitError(
         f"length is {length}, but float64 takes at most {LONGEST_FLOAT}, because the frequency 2^-{length} of "
-        "one string is near or past the end of its range; pass arithmetic=Digits(30), or use a shorter string"
+        "one string is near or past the end of its range",
+        "use a shorter string",
     )
 
 
-def _arithmetic_for(choice: str | Arithmetic | None, *rates: Number) -> Arithmetic:
+def _arithmetic_for(choice: ArithmeticChoice | None, *rates: Number) -> Arithmetic:
     if choice is not None:
         return as_arithmetic(choice)
     return EXACT if any(isinstance(rate, Fraction) or is_symbolic(rate) for rate in rates) else FLOAT64
 
 
 def mutation_matrix(
-    length: int, rate: Number, back_rate: Number | None = None, arithmetic: str | Arithmetic | None = None
+    length: int, rate: Number, back_rate: Number | None = None, arithmetic: ArithmeticChoice | None = None
 ) -> Array:
     """M[w, u], the chance that a string with u ones mutates into one with w.
 
-    The entries are exact if a rate is a fraction or a symbol, and otherwise float64.
+    Parameters
+    ----------
+    length : int
+        The number of loci.
+    rate, back_rate : number
+        The chance that a 0 flips, and that a 1 does. By default they are equal.
+    arithmetic : {"float64", "exact"} or Digits, optional
+        By default exact if a rate is a fraction or a symbol, and otherwise float64.
+
+    Returns
+    -------
+    ndarray of shape (length + 1, length + 1)
+
+    Examples
+    --------
+    >>> import unitation
+    >>> unitation.mutation_matrix(1, 0.25, 0.5).tolist()
+    [[0.75, 0.5], [0.25, 0.5]]
     """
     length, rate = COUNT.check("length", length), PROBABILITY.check("rate", rate)
     back_rate = rate if back_rate is None else PROBABILITY.check("back_rate", back_rate)
@@ -60,12 +79,30 @@ def mutation_matrix(
     return _in_lowest_terms(build, numbers, rate, back_rate)
 
 
-def crossover_tensor(length: int, rate: Number = 1, arithmetic: str | Arithmetic | None = None) -> Array:
+def crossover_tensor(length: int, rate: Number = 1, arithmetic: ArithmeticChoice | None = None) -> Array:
     """r[u, v, w], the chance that uniform crossover of parents with u and v ones gives a child with w.
 
     The parents share k ones with hypergeometric probability, and the child has those and a binomial number
-    of the u + v − 2k where they differ. The tensor takes ℓ³ memory, and the model never builds it. The
-    entries are exact if the rate is a fraction or a symbol, and otherwise float64.
+    of the u + v − 2k where they differ. The tensor takes ℓ³ memory, and the model never builds it.
+
+    Parameters
+    ----------
+    length : int
+        The number of loci.
+    rate : number
+        The chance that a mating crosses over.
+    arithmetic : {"float64", "exact"} or Digits, optional
+        By default exact if the rate is a fraction or a symbol, and otherwise float64.
+
+    Returns
+    -------
+    ndarray of shape (length + 1, length + 1, length + 1)
+
+    Examples
+    --------
+    >>> import unitation
+    >>> unitation.crossover_tensor(2)[0, 2].tolist()
+    [0.25, 0.5, 0.25]
     """
     length, rate = COUNT.check("length", length), PROBABILITY.check("rate", rate)
     numbers = _arithmetic_for(arithmetic, rate)

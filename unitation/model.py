@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from gacore.arithmetic import Arithmetic
 from gacore.compilation import compiled
 from gacore.engine import Engine
-from gacore.errors import InputError
+from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.model import Linearisation
-from gacore.partitions import Partition, UnitationClasses
+from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
 from gacore.stored import stored_as
@@ -31,8 +31,24 @@ class UnitationModel(Engine):
 
     A population has ℓ + 1 entries, one for each number of ones. The model is exact for such populations
     (Wright & Richter 2006, section 3). A step and a Jacobian take O(ℓ³) time and O(ℓ²) memory.
+
+    Parameters
+    ----------
+    ga : GA
+        Its fitness depends only on the number of ones. It has no, uniform or gene-pool crossover, and the same
+        mutation rates at every locus.
+    arithmetic : {"float64", "exact"} or Digits
+        The kind of number to compute with.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.UnitationTable([1, 1, 5]), crossover=None), "exact")
+    >>> [str(share) for share in model.step(model.uniform())]
+    ['1/8', '1/4', '5/8']
     """
 
+    title = "the unitation model"
     _crossover: ClassCrossover
     _mutation: ClassMutation
 
@@ -41,8 +57,8 @@ class UnitationModel(Engine):
         return UnitationClasses(ga.length)
 
     @classmethod
-    def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic) -> InputError | None:
-        return length_refusal(ga.length, arithmetic) or super()._refusal(ga, space, arithmetic)
+    def _limit(cls, ga: GA, arithmetic: Arithmetic) -> LimitError | None:
+        return length_refusal(ga.length, arithmetic)
 
     def _fitness(self) -> Array:
         return np.array(self.ga.landscape.unitation_values(), dtype=object)
@@ -57,6 +73,11 @@ class UnitationModel(Engine):
             self._mutation = previous._mutation
         else:
             self._mutation = ClassMutation(ga.mutation, ga.length, self.arithmetic)
+
+    @property
+    def mutation_rows(self) -> Array:
+        """Row u is the distribution of the class that a string with u ones mutates into."""
+        return self._mutation.rows.copy()
 
     def advance(self, state: Array) -> Array:
         return self._mutation.apply(self._crossover.apply(self.selector.select(state)[0])[0])

@@ -24,21 +24,21 @@ def excess(p: Array, factor: Array) -> Array:
 
 
 @formula
-def unitation_change(p: Array, factor: Array, up: float, down: float) -> tuple[Array, float, Array]:
-    """u − ū for each class, the change in ū for the population p / Σp, and the size of each class's terms."""
+def unitation_change(p: Array, factor: Array, up: float, down: float, out: Array) -> float:
+    """The change in ū for the population p / Σp. The two rows of `out` get u − ū and the size of each class's terms."""
     length, mode = len(p) - 1, index_of_largest(p)
     total, offset = 0.0, 0.0
     for u in range(length + 1):
         total += p[u]
         offset += (u - mode) * p[u]
-    centred, sizes, change = np.empty(length + 1), np.empty(length + 1), 0.0
+    centred, sizes, change = out[0], out[1], 0.0
     for u in range(length + 1):
         centred[u] = (u - mode) - offset / total
         selected = centred[u] * (factor[u] - factor[mode])
         gained, lost = factor[u] * (length - u) * up, factor[u] * u * down
         change += p[u] * (selected + (gained - lost))
         sizes[u] = abs(selected) + gained + lost
-    return centred, change / total, sizes
+    return change / total
 
 
 @formula

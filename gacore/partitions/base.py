@@ -66,6 +66,11 @@ class Partition(Simplex, ABC):
         """Whether the GA keeps the strings of each class equally frequent, so that a model on classes is exact."""
         return self.violation(ga) is None
 
+    def singles_out(self, strings: Array) -> bool:
+        """Whether each of these rows of bits is alone in its class, so that any mixture of them is a state."""
+        sizes = self.class_sizes()
+        return all(sizes[index] == 1 for index in np.unique(self.class_of(strings)))
+
     def classes(self) -> Array:
         """The class of each of the 2^ℓ strings, by the string's index."""
         count = self._require_listable()
@@ -135,6 +140,12 @@ class Partition(Simplex, ABC):
         q, p = Simplex(self._require_listable()).validate(strings, arithmetic), arithmetic.zeros(self.size)
         np.add.at(p, self.classes(), q)
         return p
+
+    def convert(self, population: ArrayLike, source: Partition, arithmetic: Arithmetic = FLOAT64) -> Array:
+        """The frequency of each class in a population that is given on another partition."""
+        if source == self:
+            return self.validate(population, arithmetic)
+        return self.project(source.lift(population, arithmetic), arithmetic)
 
     def schema_frequency(self, p: Array, defined: Mapping[int, int], arithmetic: Arithmetic = FLOAT64) -> Number:
         """The frequency of the schema {locus: allele} in a valid population, or in each row of them."""

@@ -44,6 +44,9 @@ class Strings(Partition):
     def violation(self, ga: GA) -> None:
         return None
 
+    def singles_out(self, strings: Array) -> bool:
+        return True
+
     def classes(self) -> Array:
         return np.arange(self._require_listable())
 

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import re
 import sys
 from collections.abc import Sequence
 
@@ -12,8 +11,6 @@ import typer
 from gacore.errors import InputError, SolverError
 from gadyn.cli.commands import app
 from gadyn.cli.output import note
-
-_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,23 +22,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return app(list(arguments) or ["--help"], prog_name="gadyn", standalone_mode=False) or 0
     except typer.TyperException as error:
         status, message = 2, f"{error.format_message()} See --help."
-    except (InputError, OSError) as error:
+    except OSError as error:
         status, message = 2, str(error)
-    except SolverError as error:
-        status, message = 1, str(error)
-    except SystemError as error:
-        if not _is_interruption(error):
-            raise
-        return _INTERRUPTED
+    except (InputError, SolverError) as error:
+        status, message = 2 if isinstance(error, InputError) else 1, error.message(in_commands=True)
     except MemoryError:
         status, message = 1, "out of memory; use a shorter string, a smaller population or fewer generations"
-    note("error: " + re.sub(r"arithmetic=Digits\((\d+)\)", r"--digits \1", " ".join(message.split())))
+    note("error: " + " ".join(message.split()))
     return status
-
-
-def _is_interruption(error: BaseException | None) -> bool:
-    """Ctrl-C comes wrapped in a SystemError if it lands while a kernel hands back an array."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__cause__))
 
 
 def _prepare_process() -> None:

@@ -11,14 +11,13 @@ from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.validation import NATURAL, REAL
 from gadyn.cli import examples
-from gadyn.cli.engines import arithmetic_of, smallest_engine, whole_answer
+from gadyn.cli.engines import build_model, whole_answer
 from gadyn.cli.options import (
     DigitsOption,
     File,
     From,
     Generations,
     Json,
-    ModelChoice,
     ModelOption,
     OutputFile,
     Over,
@@ -74,7 +73,7 @@ def bifurcate(
     over: Over = "mutation.rate",
     low: From = None,
     high: To = None,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -83,7 +82,7 @@ def bifurcate(
 ) -> None:
     """Find where the GA is bistable along a parameter."""
     destination = Destination(output, as_json, plot)
-    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    engine = build_model(_read(file, settings), model, digits)
     span = _span(engine, over, low, high)
     destination.deliver(whole_answer(lambda m: gd.bifurcation_diagram(m, over, span), engine, model, _FULL_DIAGRAM))
 
@@ -92,7 +91,7 @@ def bifurcate(
 def fixed_points(
     file: File,
     stable_only: Annotated[bool, Option("--stable-only", help="Leave out the unstable points.")] = False,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -101,7 +100,7 @@ def fixed_points(
 ) -> None:
     """Find the fixed points, and judge their stability."""
     destination = Destination(output, as_json, plot)
-    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    engine = build_model(_read(file, settings), model, digits)
     destination.deliver(
         whole_answer(lambda m: gd.fixed_points(m, stable_only=stable_only), engine, model, _FULL_POINTS)
     )
@@ -112,7 +111,7 @@ def iterate(
     file: File,
     generations: Generations = "100",
     start: Start = None,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -122,7 +121,7 @@ def iterate(
     """Run the infinite-population model."""
     destination, ga = Destination(output, as_json, plot), _read(file, settings)
     first = GivenStart.read(start, ga.length)
-    engine = first.engine(ga, model, arithmetic_of(digits))
+    engine = build_model(ga, model, digits, first.strings())
     with working("iterating"):
         trajectory = gd.iterate(engine, first.population(engine), _whole("--generations", generations))
     destination.deliver(trajectory, every_row=False)
@@ -137,7 +136,7 @@ def region(
     against: Annotated[str, text_option("--against", kind="PATH", help="The second parameter.")] = "crossover.rate",
     bottom: Annotated[str | None, text_option("--against-from", kind="NUMBER", help="Its lowest value.")] = None,
     top: Annotated[str | None, text_option("--against-to", kind="NUMBER", help="Its highest value.")] = None,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     settings: Settings = None,
     output: OutputFile = None,
     as_json: Json = False,
@@ -145,7 +144,7 @@ def region(
 ) -> None:
     """Map bistability over two parameters."""
     destination = Destination(output, as_json, plot)
-    engine = smallest_engine(_read(file, settings), model)
+    engine = build_model(_read(file, settings), model)
     axes = (over, _span(engine, over, low, high)), (against, _span(engine, against, bottom, top))
     destination.deliver(whole_answer(lambda m: gd.bistability_region(m, *axes), engine, model, _FULL_REGION))
 
@@ -153,7 +152,7 @@ def region(
 @app.command()
 def certify(
     file: File,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -161,7 +160,7 @@ def certify(
 ) -> None:
     """Prove the fixed points and their stability."""
     destination = Destination(output, as_json)
-    engine = smallest_engine(_read(file, settings), model, arithmetic_of(digits))
+    engine = build_model(_read(file, settings), model, digits)
     points = whole_answer(gd.fixed_points, engine, model, _FULL_POINTS)
     with working("proving"):
         proofs = gd.certify_all(points)
@@ -212,7 +211,7 @@ def cross_validate(
     runs: RunCount = "100",
     seed: Seed = None,
     start: Start = None,
-    model: ModelOption = ModelChoice.AUTO,
+    model: ModelOption = None,
     workers: Workers = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -225,7 +224,7 @@ def cross_validate(
         ga,
         **_ensemble(population_size, generations, runs, seed, workers),
         start=GivenStart.read(start, ga.length).for_runs(),
-        model=None if model is ModelChoice.AUTO else model.value,
+        model=model,
     )
     destination.deliver(result, every_row=False)
 

@@ -1,16 +1,15 @@
 """The options that commands share. Numbers stay text, so that the one validator reads 1/100 and 1e4 too."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gadyn.dynamics.engines import ENGINES
 
-class ModelChoice(StrEnum):
-    AUTO = "auto"
-    UNITATION = "unitation"
-    FULL = "full"
+
+def _engine_name(text: str | None) -> str | None:
+    return None if text is None or text.lower() == "auto" else text.lower()
 
 
 def text_option(*names: str, kind: str, help: str) -> Any:
@@ -29,7 +28,13 @@ OutputFile = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, whose keys are its field names.")]
 Plot = Annotated[Path | None, text_option("--plot", kind="FILE", help="Draw the result, as .png, .pdf or .svg.")]
 ModelOption = Annotated[
-    ModelChoice, Option("--model", case_sensitive=False, help="By default, the smallest that gives the whole answer.")
+    str | None,
+    Option(
+        "--model",
+        metavar="|".join(["auto", *ENGINES]),
+        callback=_engine_name,
+        help="By default, the smallest that gives the whole answer.",
+    ),
 ]
 DigitsOption = Annotated[
     str | None, text_option("--digits", kind="N", help="Work to this many significant digits, instead of float64.")

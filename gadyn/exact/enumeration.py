@@ -1,5 +1,5 @@
 """The former home of `fullmodel.enumeration`."""
 
-from fullmodel.enumeration import enumerate_crossover, enumerate_mutation
+from fullmodel import enumerate_crossover, enumerate_mutation
 
 __all__ = ["enumerate_crossover", "enumerate_mutation"]

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fullmodel.enumeration import enumerate_crossover, enumerate_mutation
-from fullmodel.laws import MASK_CROSSOVERS
+from fullmodel import MASK_CROSSOVERS, enumerate_crossover, enumerate_mutation
 from gacore.crossover import Crossover, UniformCrossover
 from gacore.errors import InputError, LimitError
 from gacore.mutation import BitFlip, MaskMutation, Mutation

@@ -104,7 +104,7 @@ def _require_existence(model: Engine, centre: Array, box: Array, slope: Array, w
 def _blocks_are_stable(model: Engine, box: Array) -> bool:
     """Whether perturbations that break symmetry die out. One that grows settles it, whatever the others do."""
     undecided = None
-    for block in model.symmetry_blocks(box):
+    for block in model.symmetry.blocks(box):
         try:
             # A block's entries have one sign, so its largest column sum is a norm.
             if not (largest(block.column_sums()) < 1 or is_stable(block.matrix())):

@@ -38,7 +38,7 @@ def _breaks_symmetry(model: Engine, path: Array, parting: int) -> bool:
     """Whether a perturbation that the trajectory's symmetry hides grows, both at the parting and at the end."""
     if crosses(model.ga) and all(outer_margin(model, path[t], 1.0) > 0 for t in (parting, -1)):
         return True
-    for permutation in model.symmetries():
+    for permutation in model.symmetry.permutations():
         if np.allclose(path[parting][permutation], path[parting], rtol=1e-6, atol=0):
             apply = model.linearise(path[parting]).apply
             mode, growth = np.random.default_rng(0).standard_normal(len(permutation)) * path[parting], []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from finitega.packing import pack
-from fullmodel.laws import require_masks
+from fullmodel import require_masks
 from gacore.crossover import Crossover
 from gacore.errors import InputError
 from gacore.ga import GA

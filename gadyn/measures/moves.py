@@ -8,8 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fullmodel.laws import crossover_law, flip_rates, mutation_law
-from fullmodel.transforms import per_locus, walsh_sums
+from fullmodel import crossover_distribution, flip_rates, mutation_distribution, per_locus, walsh_sums
 from gacore.arithmetic import FLOAT64
 from gacore.crossover import Crossover, CutCrossover, GeneticMap, MaskCrossover, UniformCrossover
 from gacore.mutation import BitFlip, MaskMutation, Mutation
@@ -69,10 +68,12 @@ def persistence(operator: Operator, length: int) -> Array:
         return by_order[unitations(length)]
     if isinstance(operator, Crossover):  # the chance that the mate gives none of the set
         avoids = np.tile([[1.0, 1.0], [1.0, 0.0]], (length, 1, 1))
-        kept: Array = 1 - float(operator.rate) * (1 - per_locus(avoids, crossover_law(operator, length, FLOAT64)))
+        kept: Array = 1 - float(operator.rate) * (
+            1 - per_locus(avoids, crossover_distribution(operator, length, FLOAT64))
+        )
         return kept
     assert operator is not None
-    return walsh_sums(mutation_law(operator, length, FLOAT64))
+    return walsh_sums(mutation_distribution(operator, length, FLOAT64))
 
 
 def persistence_by_order(operator: Operator, length: int) -> Array | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fullmodel.transforms import walsh_sums
+from fullmodel import walsh_sums
 from gacore.arithmetic import EXACT, FLOAT64
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of

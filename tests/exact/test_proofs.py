@@ -141,7 +141,7 @@ def test_stability_agrees_with_brute_force_for_every_operator(seed):
 @pytest.mark.parametrize("crossover", [gd.UniformCrossover(0.7, 0.2), gd.GenePool(0.7), None])
 def test_the_column_sums_that_dismiss_a_block_are_its_norms(crossover):
     model = gd.UnitationModel(gd.GA(gd.Trap(6) + 1, gd.Tournament(2), crossover, gd.BitFlip(0.9, 0.4)), "exact")
-    for block in model.symmetry_blocks(model.step(model.uniform())):
+    for block in model.symmetry.blocks(model.step(model.uniform())):
         assert list(abs(block.matrix()).sum(axis=0)) == list(abs(block.column_sums()))
 
 

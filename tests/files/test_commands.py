@@ -165,9 +165,9 @@ def test_a_solver_failure_exits_1_with_one_line(run, monkeypatch):
     assert run("fixed-points needle.toml", status=1) == ("", "gadyn: error: no point was found\n")
 
 
-def test_ctrl_c_within_a_kernel_exits_130(run, monkeypatch):
+def test_ctrl_c_exits_130(run, monkeypatch):
     def interrupted(*_, **__):
-        raise SystemError from KeyboardInterrupt()
+        raise KeyboardInterrupt
 
     monkeypatch.setattr(gd, "fixed_points", interrupted)
     assert not run("fixed-points needle.toml", status=130).err

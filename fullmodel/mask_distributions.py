@@ -1,4 +1,4 @@
-"""Crossover and mutation as probability laws on masks: one entry for each of the 2^ℓ masks."""
+"""Crossover and mutation as probability distributions on masks: one entry for each of the 2^ℓ masks."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -25,35 +25,35 @@ def require_masks(crossover: Crossover) -> None:
         )
 
 
-def crossover_law(crossover: Crossover, length: int, arithmetic: Arithmetic) -> Array:
-    """The law of masks when crossover happens, evened out so that a mask is as likely as its complement."""
+def crossover_distribution(crossover: Crossover, length: int, arithmetic: Arithmetic) -> Array:
+    """The distribution of masks when crossover happens, evened out so that a mask is as likely as its complement."""
     require_masks(crossover)
     masks = np.arange(1 << length, dtype=np.uint32)
     switches = (masks ^ (masks >> 1)) & ((1 << (length - 1)) - 1)
     if isinstance(crossover, UniformCrossover):
-        law = _independent([crossover.bias] * length, arithmetic)
+        distribution = _independent([crossover.bias] * length, arithmetic)
     elif isinstance(crossover, CutCrossover):
-        law = arithmetic.zeros(1 << length)
+        distribution = arithmetic.zeros(1 << length)
         chance = Fraction(1, 2 * comb(length - 1, crossover.points))
-        law[unitations(length - 1)[switches] == crossover.points] = arithmetic.number(chance)
+        distribution[unitations(length - 1)[switches] == crossover.points] = arithmetic.number(chance)
     elif isinstance(crossover, GeneticMap):
-        law = _independent([0, *crossover.fractions], arithmetic)[switches] / 2
+        distribution = _independent([0, *crossover.fractions], arithmetic)[switches] / 2
     else:
         assert isinstance(crossover, MaskCrossover)
-        law = listed_law(crossover.probabilities, length, arithmetic)
-    even: Array = (law + law[::-1]) / 2
+        distribution = listed_distribution(crossover.probabilities, length, arithmetic)
+    even: Array = (distribution + distribution[::-1]) / 2
     return even
 
 
-def with_copying(law: Array, rate: Number) -> Array:
-    """The law of masks over all matings: without crossover, one parent gives every locus."""
-    whole: Array = rate * law
+def with_copying(distribution: Array, rate: Number) -> Array:
+    """The distribution of masks over all matings: without crossover, one parent gives every locus."""
+    whole: Array = rate * distribution
     whole[[0, -1]] += (1 - rate) / 2
     return whole
 
 
-def listed_law(probabilities: Mapping[str, Number], length: int, arithmetic: Arithmetic) -> Array:
-    """A user's law, which need only sum to 1 within rounding, scaled to do so exactly."""
+def listed_distribution(probabilities: Mapping[str, Number], length: int, arithmetic: Arithmetic) -> Array:
+    """A user's distribution, which need only sum to 1 within rounding, scaled to do so exactly."""
     given = list(probabilities.values())
     if arithmetic.is_float:
         chances = arithmetic.array(given)
@@ -61,14 +61,14 @@ def listed_law(probabilities: Mapping[str, Number], length: int, arithmetic: Ari
     else:
         total = sum(map(exact, given))
         chances = arithmetic.array([exact(chance) / (1 if is_symbolic(total) else total) for chance in given])
-    law = arithmetic.zeros(1 << length)
-    law[[int(mask, 2) for mask in probabilities]] = chances
-    return law
+    distribution = arithmetic.zeros(1 << length)
+    distribution[[int(mask, 2) for mask in probabilities]] = chances
+    return distribution
 
 
-def mutation_law(mutation: Mutation, length: int, arithmetic: Arithmetic) -> Array:
+def mutation_distribution(mutation: Mutation, length: int, arithmetic: Arithmetic) -> Array:
     if isinstance(mutation, MaskMutation):
-        return listed_law(mutation.probabilities, length, arithmetic)
+        return listed_distribution(mutation.probabilities, length, arithmetic)
     return _independent(flip_rates(mutation, length), arithmetic)
 
 
