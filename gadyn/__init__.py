@@ -1,7 +1,6 @@
 """A genetic algorithm as a dynamical system. Every public name is here."""
 
-from fullmodel import FullModel
-from fullmodel.mixing import mixing_matrix, walsh_mixing_matrix
+from fullmodel import FullModel, mixing_matrix, walsh_mixing_matrix
 from gacore.arithmetic import Digits
 from gacore.crossover import (
     Crossover,
@@ -64,6 +63,7 @@ from gadyn.dynamics import (
     iterate,
     lyapunov_exponent,
 )
+from gadyn.dynamics.engines import model_for
 from gadyn.exact import (
     Certificate,
     Certificates,
@@ -255,6 +255,7 @@ __all__ = [
     "locus_statistics",
     "lyapunov_exponent",
     "mixing_matrix",
+    "model_for",
     "overlay",
     "plot",
     "population_symbols",
