@@ -32,14 +32,15 @@ def stored_as[Class: type](name: str, /, **renamed: str) -> Callable[[Class], Cl
 
     Examples
     --------
+    >>> import gadyn as gd
     >>> from dataclasses import dataclass
-    >>> @stored_as("Takeover", generation="time")
-    ... @dataclass(frozen=True)
-    ... class TakeoverTime:
+    >>> @gd.stored_as("Takeover", generation="time")
+    ... @dataclass(frozen=True, eq=False, repr=False)
+    ... class TakeoverTime(gd.Result):
     ...     generation: int
     ...     share: float = 1
-    >>> stored_name(TakeoverTime), stored_fields(TakeoverTime, ["generation", "share"])
-    ('Takeover', {'time': 'generation', 'share': 'share'})
+    >>> TakeoverTime(12).to_json(), TakeoverTime(12).to_dataset().attrs["result"]
+    ('{"time": 12, "share": 1}', 'Takeover')
     """
 
     def declare(cls: Class) -> Class:

@@ -11,15 +11,15 @@ from types import ModuleType
 
 import numpy as np
 
-CACHED_FUNCTION = type(cache(len))
+from gacore.version import PACKAGES
 
-_OURS = ("gadyn", "gacore", "unitation", "fullmodel", "finitega")
+CACHED_FUNCTION = type(cache(len))
 
 
 def is_library(module: ModuleType) -> bool:
     """Whether a module is part of Python, of this toolkit, or of an installed package."""
     members = vars(module)
-    if members.get("__name__", "").partition(".")[0] in _OURS:
+    if members.get("__name__", "").partition(".")[0] in PACKAGES:
         return True
     place = members.get("__file__") or next(iter(members.get("__path__", ())), None)
     if place is None:  # built into Python, or made in a notebook or by `exec`

@@ -10,6 +10,7 @@ from gacore.errors import InputError
 from gadyn.results import dataset, storage
 from gadyn.results.atomic import FilePath
 from gadyn.results.export import json_text
+from gadyn.results.records import Record
 from gadyn.results.text import Columns, html_table, plain_table
 
 if TYPE_CHECKING:
@@ -23,11 +24,34 @@ def along(*dims: str, default: Any = MISSING) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """An immutable result. A subclass is a `@dataclass(frozen=True, eq=False, repr=False)`.
+class Result(Record):
+    """What an analysis found: immutable, and able to print, convert, save and load itself.
 
-    Its fields hold numbers, text, None, arrays, descriptions, models, other results, and tuples or
-    mappings of those. It writes `headline` and `columns`, and `plot` where a figure makes sense.
+    A subclass is a `@dataclass(frozen=True, eq=False, repr=False)`. Its fields hold numbers, text, None, arrays,
+    descriptions, models, other results, and tuples or mappings of those. It writes `headline` and `columns`, and
+    `plot` where a figure makes sense. With `stored_as` above it, its files outlive a renaming.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True, eq=False, repr=False)
+    ... class Takeovers(gd.Result):
+    ...     times: tuple[int, ...]
+    ...     def headline(self):
+    ...         return f"{len(self.times)} takeovers"
+    ...     def columns(self):
+    ...         return {"time": self.times}
+    >>> Takeovers((12, 9))
+    2 takeovers
+    <BLANKLINE>
+    time
+      12
+       9
+    >>> Takeovers((12, 9)).to_json()
+    '{"times": [12, 9]}'
+    >>> Takeovers.from_dataset(Takeovers((12, 9)).to_dataset()).times
+    (12, 9)
     """
 
     def __post_init__(self) -> None:
@@ -51,29 +75,65 @@ class Result:
         return self.columns()
 
     def to_frame(self) -> DataFrame:
-        """The whole table, as a pandas DataFrame."""
+        """The whole table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            What `columns` gives, with every row.
+        """
         import pandas
 
         return pandas.DataFrame(dict(self.columns()))
 
     def to_dataset(self) -> Dataset:
-        """Every field, as an xarray Dataset that carries the GA, the seed and the versions."""
+        """Every field, as labelled arrays.
+
+        Returns
+        -------
+        xarray.Dataset
+            A variable for each field, with the GA, the seed and the versions as attributes. The fields of nested
+            results are stacked, and padded with NaN.
+        """
         return dataset.to_dataset(self)
 
     @classmethod
     def from_dataset(cls, data: Dataset) -> Self:
-        """The result that `to_dataset` was called on."""
+        """Undo `to_dataset`.
+
+        Parameters
+        ----------
+        data : xarray.Dataset
+            What `to_dataset` returned, whole.
+
+        Returns
+        -------
+        Result
+            The result that it was called on.
+        """
         result = dataset.from_dataset(data)
         if not isinstance(result, cls):
             raise InputError(f"the dataset holds a {type(result).__name__}, not a {cls.__name__}")
         return result
 
     def to_json(self) -> str:
-        """Every field, as strict JSON whose keys are the field names."""
+        """Every field, as strict JSON.
+
+        Returns
+        -------
+        str
+            An object whose keys are the fields' stored names. NaN is null, and exact numbers are text.
+        """
         return json_text(self)
 
     def save(self, path: FilePath) -> None:
-        """Write the result atomically: as CSV or JSON by the suffix, and else as netCDF, which `load` reads."""
+        """Write the result, so that the file is either whole or as it was.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A name that ends in .csv or .json gives that format. Any other gives netCDF, which `load` reads.
+        """
         storage.write(path, self.to_dataset, self.to_json, self.columns)
 
     def __repr__(self) -> str:

@@ -17,16 +17,17 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.ga import GA
+from gacore.partitions.base import LabelledSimplex, Partition
 from gacore.scalars import Array
+from gacore.spaces import Space
 from gacore.stored import stored_name
 from gadyn.results.catalogue import Catalogue, is_entry
 from gadyn.results.netcdf import provenance, unused
 from gadyn.results.numbers import is_number, number_data, restore_number
-from gadyn.results.records import field_dims, is_record, record_class, record_fields
+from gadyn.results.records import build_record, field_dims, has_fields, record_class, record_fields, reference
 from gadyn.results.text import full_text
 
 if TYPE_CHECKING:
@@ -55,13 +56,13 @@ def to_dataset(result: Any) -> Dataset:
         **provenance(ga if isinstance(ga, GA) else None, getattr(result, "seed", None)),
         "layout": json.dumps({"result": layout, "catalogue": writer.catalogue.entries}),
     }
-    return xarray.Dataset(writer.variables, _state_labels(model, writer.sizes), attributes)
+    return xarray.Dataset(writer.variables, _state_labels(getattr(model, "space", None), writer.sizes), attributes)
 
 
-def _state_labels(model: Any, sizes: Mapping[str, int]) -> dict[str, list[str]]:
-    """The strings of a full model, as the coordinate of `state`. A class is told by its position."""
-    on_strings = isinstance(model, Engine) and sizes.get("state") == model.space.size == 1 << model.length
-    return {"state": model.labels()} if on_strings and model.space.size <= _MOST_LABELS else {}
+def _state_labels(space: Space | None, sizes: Mapping[str, int]) -> dict[str, list[str]]:
+    """The classes' names, as the coordinate of `state`, unless their positions say it all."""
+    is_named = isinstance(space, Partition | LabelledSimplex) and not space.is_numbered
+    return {"state": space.labels()} if space and is_named and sizes.get("state") == space.size <= _MOST_LABELS else {}
 
 
 def from_dataset(dataset: Dataset) -> Any:
@@ -112,15 +113,15 @@ def _kind(value: Any) -> tuple[Any, ...]:
         return "scalar", type(value)
     if is_number(value):
         return ("number",)
-    if is_record(value) and not is_entry(value):
+    if is_entry(value):
+        return ("entry",)
+    if has_fields(type(value)):
         return "record", type(value)
     if isinstance(value, Mapping):
         return "mapping", isinstance(value, dict)
     for name, container in _SEQUENCES.items():
         if isinstance(value, container):
             return "sequence", name
-    if is_entry(value):
-        return ("entry",)
     raise InputError(f"cannot store a {type(value).__name__}; a result holds numbers, text, arrays and records")
 
 
@@ -173,13 +174,11 @@ class _Writer:
                 items = self._items([value.values() for value in values], grid, shapes)
                 return {"mutable": detail, "shapes": shapes, "keys": keys, "items": items}
             case "record":
-                parts = {
-                    key: self.column(
-                        [getattr(value, name) for value in values], grid.renamed(key, field_dims(detail, name))
-                    )
-                    for key, name in record_fields(detail).items()
-                }
-                return {"class": [stored_name(detail), detail.__module__], "fields": parts}
+                parts = {}
+                for key, name in record_fields(detail).items():
+                    inner = grid.renamed(key, field_dims(detail, name))
+                    parts[key] = self.column([getattr(value, name) for value in values], inner)
+                return {"class": reference(detail), "fields": parts}
             case "entry":
                 return {"numbers": list(map(self.catalogue.add, values))}
         return {}
@@ -253,9 +252,8 @@ class _Reader:
                 return [mapping if layout["mutable"] else FrozenMapping(mapping) for mapping in map(dict, pairs)]
             case "record":
                 cls = record_class(*layout["class"])
-                names = record_fields(cls)
-                parts = {names[key]: self.column(part, places) for key, part in layout["fields"].items()}
-                return [cls(**{name: part[index] for name, part in parts.items()}) for index in range(len(places))]
+                parts = {key: self.column(part, places) for key, part in layout["fields"].items()}
+                return [build_record(cls, {key: part[i] for key, part in parts.items()}) for i in range(len(places))]
             case "entry":
                 return list(map(self.catalogue.get, layout["numbers"]))
             case "partly whole":

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from gacore.description import Description
-from gacore.engine import Engine
 from gacore.scalars import is_symbolic
-from gadyn.results.catalogue import code_name, is_entry
+from gacore.spaces import Space
+from gadyn.results.catalogue import entry_of, is_entry
 from gadyn.results.numbers import is_number
-from gadyn.results.records import is_record, stored_values
+from gadyn.results.records import has_fields, stored_values
 from gadyn.results.text import Columns, full_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -45,21 +45,20 @@ def _plain(value: Any) -> Any:
         return value
     if is_number(value):
         return full_text(value)
-    if isinstance(value, Description):
-        return value.to_dict()
-    if isinstance(value, Engine):
-        return {"engine": type(value).__name__, "ga": value.ga.to_dict(), "arithmetic": _arithmetic(value.arithmetic)}
     if is_entry(value):
-        return code_name(value)
-    if is_record(value):
+        return value.to_dict() if isinstance(value, Description | Space) else _plain_entry(entry_of(value))
+    if has_fields(type(value)):
         return _plain(stored_values(value))
     if isinstance(value, Mapping):
         return {full_text(key): _plain(item) for key, item in value.items()}
     return list(map(_plain, value))
 
 
-def _arithmetic(arithmetic: Any) -> Any:
-    return _plain(arithmetic) or type(arithmetic).__name__.lower()
+def _plain_entry(entry: dict[str, Any]) -> Any:
+    if "engine" in entry:
+        name, settings = entry["arithmetic"]
+        return {"engine": entry["engine"][0], "ga": _plain(entry["ga"]), "arithmetic": settings or name.lower()}
+    return _plain(entry["parts"]) if "parts" in entry else entry.get("description", entry["name"])
 
 
 def csv_text(columns: Columns) -> str:

@@ -1,5 +1,6 @@
 """Exact, many-digit and symbolic numbers as plain data. Reading builds objects, and never evaluates text."""
 
+import copyreg
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -61,6 +62,8 @@ def _context(precision: int) -> Any:
 
     context = mpmath.mp.clone()
     context.prec = precision
+    for kind in (context.mpf, context.mpc):  # these classes have no name by which pickle could find them
+        copyreg.pickle(kind, lambda number: (restore_number, tuple(number_data(number))))
     return context
 
 

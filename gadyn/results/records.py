@@ -1,25 +1,22 @@
 """Records (dataclasses and named tuples), and finding a class by the name that a file gives."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 from gacore.arithmetic import Arithmetic
-from gacore.description import Description
 from gacore.errors import InputError
-from gacore.stored import declared_class, stored_fields
-
-_PACKAGES = ("gadyn", "gacore", "unitation", "fullmodel", "finitega")
-
-
-def is_model(value: object) -> bool:
-    return hasattr(type(value), "linearise")
+from gacore.stored import declared_class, is_declared, stored_fields, stored_name
+from gacore.version import PACKAGES
 
 
-def is_record(value: object) -> bool:
-    """Whether `value` is stored field by field. Descriptions and models have forms of their own."""
-    return _has_fields(type(value)) and not isinstance(value, Description) and not is_model(value)
+class Record:
+    """A base whose subclasses a file may name, whether or not they declare a stored form."""
+
+
+def has_fields(cls: type[Any]) -> bool:
+    return is_dataclass(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
 
 
 def record_fields(cls: type[Any]) -> dict[str, str]:
@@ -27,7 +24,7 @@ def record_fields(cls: type[Any]) -> dict[str, str]:
     return stored_fields(cls, [item.name for item in fields(cls) if item.init] if is_dataclass(cls) else cls._fields)
 
 
-def stored_values(record: Any) -> dict[str, Any]:
+def stored_values(record: object) -> dict[str, Any]:
     """A record's fields, by their names in files."""
     return {stored: getattr(record, name) for stored, name in record_fields(type(record)).items()}
 
@@ -43,22 +40,30 @@ def descendants(cls: type[Any]) -> Iterator[type[Any]]:
         yield from descendants(subclass)
 
 
-def record_class(name: str, module: str) -> type[Any]:
-    """A record class that is already defined. A file never causes an import, and a class may have moved."""
-    from gadyn.results.base import Result
-
-    if (declared := declared_class(name)) is not None:
-        return declared
-    ours = (other for key, other in list(sys.modules.items()) if key.partition(".")[0] in _PACKAGES)
-    candidates = [
-        *(cls for base in (Result, Arithmetic) for cls in descendants(base)),
-        *(vars(other).get(name) for other in ours),
-    ]
-    named = [cls for cls in candidates if isinstance(cls, type) and cls.__name__ == name and _has_fields(cls)]
-    if not named:
-        raise InputError(f"the file holds a {name}, which is not defined here; import {module} first")
-    return next((cls for cls in reversed(named) if cls.__module__ == module), named[0])
+def reference(cls: type) -> tuple[str, str | None]:
+    """How a file names a class. Only one that declares no name needs its module."""
+    return stored_name(cls), None if is_declared(cls) else cls.__module__
 
 
-def _has_fields(cls: type[Any]) -> bool:
-    return is_dataclass(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
+def find_class(name: str, module: str | None, *bases: type) -> type[Any] | None:
+    """The class that a file names, among those already defined: a file never causes an import."""
+    named = [cls for base in bases for cls in descendants(base) if stored_name(cls) == name][::-1]
+    exact = (cls for cls in named if cls.__module__ == module)
+    return next(exact, None) or declared_class(name) or next(iter(named), None)
+
+
+def record_class(name: str, module: str | None = None) -> type[Any]:
+    cls = find_class(name, module, Record, Arithmetic) or getattr(sys.modules.get(module or ""), name, None)
+    if isinstance(cls, type) and has_fields(cls):  # another library's constructor could do anything
+        if is_declared(cls) or issubclass(cls, Record | Arithmetic | tuple) or cls.__module__.split(".")[0] in PACKAGES:
+            return cls
+        raise InputError(f'the file holds a {name}, which is no Result; declare it with @gadyn.stored_as("{name}")')
+    raise InputError(f"the file holds a {name}, which is not defined here; import {module or 'its module'} first")
+
+
+def build_record(cls: type[Any], values: Mapping[str, Any]) -> Any:
+    """A record from its `stored_values`. A field that they lack takes its default."""
+    names = record_fields(cls)
+    if unknown := values.keys() - names.keys():
+        raise InputError(f"{cls.__name__} has no field {min(unknown)!r} here; use the code that wrote the file")
+    return cls(**{names[key]: value for key, value in values.items()})

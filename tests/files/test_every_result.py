@@ -2,7 +2,9 @@
 
 import csv
 import json
-from dataclasses import fields
+import pickle
+import subprocess
+import sys
 from functools import cache
 
 import numpy as np
@@ -11,7 +13,7 @@ import sympy
 from matplotlib import pyplot
 
 import gadyn as gd
-from gadyn.results.records import descendants
+from gadyn.results.records import descendants, stored_values
 from tests.files.same import assert_same
 
 NEEDLE = gd.GA(gd.Needle(10, 6), mutation=0.1)
@@ -82,12 +84,13 @@ def test_a_result_survives_its_files(name, tmp_path):
     loaded = gd.load(tmp_path / "result.nc")
     if name in MAKERS:
         assert_same(loaded, result)
+        assert_same(pickle.loads(pickle.dumps(loaded)), result)
     assert (repr(loaded), loaded._repr_html_()) == (repr(result), result._repr_html_())
     loaded.save(tmp_path / "again.csv")
     assert (tmp_path / "again.csv").read_text() == (tmp_path / "result.csv").read_text()
 
     data = json.loads((tmp_path / "result.json").read_text(), parse_constant=pytest.fail)
-    assert {item.name for item in fields(result)} <= data.keys()
+    assert stored_values(result).keys() <= data.keys()
 
     frame = result.to_frame()
     header, *rows = csv.reader((tmp_path / "result.csv").read_text().splitlines())
@@ -107,6 +110,14 @@ def test_a_result_survives_its_files(name, tmp_path):
 def test_no_kind_of_result_is_left_out():
     ours = {cls for cls in descendants(gd.Result) if cls.__module__.startswith("gadyn.")}
     assert ours == {type(made(name)) for name in MAKERS | WITH_CODE}
+
+
+def test_loaded_digits_cross_to_another_process(tmp_path):
+    made("many digits").save(tmp_path / "points.nc")
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).to_json())"
+    sent = pickle.dumps(gd.load(tmp_path / "points.nc"))
+    done = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True)
+    assert done.stdout.decode().strip() == made("many digits").to_json(), done.stderr
 
 
 def test_a_loaded_result_still_computes(tmp_path):

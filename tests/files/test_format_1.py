@@ -37,7 +37,7 @@ def assert_holds(loaded, written, where):
         assert loaded == written, where
 
 
-@pytest.mark.parametrize("name", sorted(FIELDS.keys() - {"function-trajectory", "function-validation"}))
+@pytest.mark.parametrize("name", FIELDS)
 def test_every_field_is_there(name, tmp_path):
     result = opened(name)
     assert_holds(json.loads(result.to_json()), FIELDS[name], name)
