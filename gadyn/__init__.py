@@ -37,7 +37,9 @@ from gacore.selection.rules import (
     Truncation,
 )
 from gacore.spaces import Euclidean, Simplex
+from gacore.stored import stored_as
 from gacore.validation import Bounds
+from gacore.version import __version__ as __version__
 from gadyn.dynamics import (
     BasinMap,
     Bifurcation,
@@ -125,8 +127,6 @@ from gadyn.measures import (
     walsh_coefficients,
 )
 from unitation import UnitationModel
-
-__version__ = "0.2.0"
 
 __all__ = [
     "GA",
@@ -267,6 +267,7 @@ __all__ = [
     "save",
     "schema_frequency",
     "simulate",
+    "stored_as",
     "sweep",
     "symbolic_jacobian",
     "symbolic_map",

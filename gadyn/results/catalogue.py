@@ -118,7 +118,7 @@ class Catalogue:
     def _restore(self, entry: dict[str, Any]) -> Any:
         if "states" in entry:
             return space_from_dict(entry["states"])
-        known = {key: entry[key] for key in ("length", "observable", "ga", "space") if key in entry}
+        known: dict[str, Any] = {key: entry[key] for key in ("length", "observable", "ga", "space") if key in entry}
         if "space" in entry:
             name, settings = entry["arithmetic"]
             known |= {"arithmetic": build_record(record_class(name), settings), "labels": entry["space"].labels}
@@ -135,7 +135,7 @@ class Catalogue:
     def _engine(self, entry: dict[str, Any], arithmetic: Arithmetic) -> Engine | None:
         """The engine, if its GA, partition and arithmetic are all that it takes to build the very same one."""
         (name, module), ga, space, last = entry["engine"], entry["ga"], entry["space"], self._last_engine
-        engine = find_class(name, module, Engine)
+        engine: type[Engine] | None = find_class(name, module, Engine)
         if engine is None or not isinstance(ga, GA) or not (is_declared(engine) or engine.__init__ is Engine.__init__):
             return None
         is_chosen = engine.partition_for(ga).to_dict() != space.to_dict()

@@ -32,7 +32,7 @@ _LONGEST_NAME = 100  # in bytes; netCDF takes 256, but R's ncdf4 only 128
 
 def provenance(ga: GA | None = None, seed: int | None = None) -> dict[str, Any]:
     """The attributes of a dataset: the versions, the GA as JSON, and the seed (as text past 64 bits)."""
-    attributes: dict[str, Any] = {"gadyn_version": __version__, "format_version": FORMAT_VERSION}
+    attributes: dict[str, Any] = {"gadyn_version": __version__, "format_version": np.int32(FORMAT_VERSION)}
     if ga is not None:
         attributes["ga"] = json.dumps(ga.to_dict())
     if seed is not None:
@@ -77,7 +77,7 @@ def read_netcdf(path: FilePath) -> Dataset:
 
 
 def _portable(dataset: Dataset) -> Dataset:
-    taken, renamed, split = dict.fromkeys([*dataset.variables, *dataset.dims]), {}, {}
+    taken, renamed, split = dict.fromkeys([*dataset.variables, *dataset.dims]), dict[Any, str](), {}
     for name in list(taken):
         legal = _FORBIDDEN.sub("_", unicodedata.normalize("NFC", str(name)))
         if (legal := legal.encode()[:_LONGEST_NAME].decode(errors="ignore").rstrip()) != name:

@@ -96,7 +96,7 @@ def test_many_nested_results_share_variables_and_descriptions():
     boxes = tuple(Box(rate, model.with_parameter("mutation.rate", rate)) for rate in np.linspace(0, 1, 300).tolist())
     data = Box(boxes).to_dataset()
     assert list(data) == ["content_content"]
-    assert data.attrs["layout"].count("unitation-table") == 1
+    assert data.attrs["layout"].count('"kind": "unitation-table"') == 1
     assert_same(Box.from_dataset(data), Box(boxes))
 
 
