@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fullmodel.contraction import LONGEST_NARROW
 from fullmodel.crossover import Copying, kernel_type
@@ -26,7 +25,7 @@ from gacore.model import Linearisation
 from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
-from gacore.spaces import Euclidean
+from gacore.spaces import Euclidean, StateLike
 from gacore.stored import stored_as
 
 _LONGEST_PREFERRING_DENSE = 8
@@ -92,11 +91,11 @@ class FullModel(Engine):
         else:
             self._fitness_symmetries = FitnessSymmetries(self.selector.fitness, ga.length)
 
-    def lift(self, classes: ArrayLike) -> Array:
+    def lift(self, classes: StateLike) -> Array:
         """The population of strings that spreads each unitation class's frequency evenly over it."""
         return UnitationClasses(self.length).lift(classes, self.arithmetic)
 
-    def project(self, strings: ArrayLike) -> Array:
+    def project(self, strings: StateLike) -> Array:
         """The frequency of each unitation class in a population of strings."""
         return UnitationClasses(self.length).project(strings, self.arithmetic)
 
@@ -135,19 +134,19 @@ class FullModel(Engine):
 
         return Linearisation(mutate(children.population), apply, dense, self.length <= _LONGEST_PREFERRING_DENSE)
 
-    def jacobian(self, state: ArrayLike) -> Array:
+    def jacobian(self, state: StateLike) -> Array:
         self._require_dense()
         return super().jacobian(state)
 
     def _require_dense(self) -> None:
         require_dense("a dense Jacobian", self.length, self.arithmetic, "use jacobian_vector_product")
 
-    def jacobian_vector_product(self, population: ArrayLike, direction: ArrayLike) -> Array:
+    def jacobian_vector_product(self, population: StateLike, direction: StateLike) -> Array:
         """`jacobian(population) @ direction` without the matrix, in the time of about three steps."""
         vector = Euclidean(self.space.size).validate(direction, self.arithmetic)
         return self.linearise(self.space.validate(population, self.arithmetic)).apply(vector)
 
-    def parameter_derivative(self, state: ArrayLike, path: str) -> Array:
+    def parameter_derivative(self, state: StateLike, path: str) -> Array:
         if path == "crossover.rate":  # the step is linear in it
             return self.with_parameter(path, 1).step(state) - self.with_parameter(path, 0).step(state)
         return super().parameter_derivative(state, path)

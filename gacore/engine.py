@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from math import ceil, log10
 from typing import Any, ClassVar, Self
 
-from numpy.typing import ArrayLike
-
 from gacore.arithmetic import FLOAT64, Arithmetic, ArithmeticChoice, Digits, Exact, as_arithmetic
 from gacore.description import Parameter
 from gacore.errors import InputError, LimitError, Remedy, more_digits
@@ -17,6 +15,7 @@ from gacore.mutation import BitFlip
 from gacore.partitions import Partition
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.selection.selector import Selector
+from gacore.spaces import StateLike
 from gacore.symbolic import exact_jacobian, exact_step, exact_trajectory
 
 ENGINES: dict[str, type[Engine]] = {}
@@ -57,6 +56,13 @@ class Engine(Model):
         The genetic algorithm.
     arithmetic : {"float64", "exact"} or Digits
         The kind of number to compute with.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.model_for(gd.GA(gd.UnitationTable([1, 1, 5]), mutation=0.1))
+    >>> isinstance(model, gd.Engine), model.space, float(model.mean_fitness(model.uniform()))
+    (True, UnitationClasses(length=2), 2.0)
     """
 
     ga: GA
@@ -166,6 +172,7 @@ class Engine(Model):
 
     @property
     def length(self) -> int:
+        """The number of loci."""
         return self.ga.length
 
     @property
@@ -194,11 +201,11 @@ class Engine(Model):
     def starts(self) -> Starts:
         return GAStarts(self.space, self.ga)
 
-    def step(self, state: ArrayLike) -> Array:
+    def step(self, state: StateLike) -> Array:
         p = self.space.validate(state, self.arithmetic)
         return exact_step(self, p) if isinstance(self.arithmetic, Exact) else self.advance(p)
 
-    def jacobian(self, state: ArrayLike) -> Array:
+    def jacobian(self, state: StateLike) -> Array:
         if isinstance(self.arithmetic, Exact):
             return exact_jacobian(self, self.space.validate(state, self.arithmetic))
         return super().jacobian(state)
@@ -229,7 +236,8 @@ class Engine(Model):
         """The name of each entry of a population, such as its number of ones or its string."""
         return self.space.labels()
 
-    def mean_fitness(self, population: ArrayLike) -> Number:
+    def mean_fitness(self, population: StateLike) -> Number:
+        """The mean fitness of a population."""
         return self.observe(self.space.validate(population, self.arithmetic))
 
     def observe(self, states: Array) -> Number:
@@ -238,11 +246,11 @@ class Engine(Model):
     def kinks(self, state: Array) -> Array:
         return self.selector.kinks(state)
 
-    def lift(self, classes: ArrayLike) -> Array:
+    def lift(self, classes: StateLike) -> Array:
         """The population of strings that spreads each class's frequency evenly over it."""
         return self.space.lift(classes, self.arithmetic)
 
-    def project(self, strings: ArrayLike) -> Array:
+    def project(self, strings: StateLike) -> Array:
         """The frequency of each class in a population of strings."""
         return self.space.project(strings, self.arithmetic)
 

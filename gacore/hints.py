@@ -68,7 +68,15 @@ class SlowMode(NamedTuple):
 
 
 class Conditioning:
-    """Forms of a model's equations and derivative that lose fewer digits than the plain ones."""
+    """Forms of a model's equations and derivative that lose fewer digits than the plain ones.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.UnitationTable([1, 1]), mutation=1e-30))
+    >>> model.conditioning.slow_mode(model.vertex(0)).value  # the change in the mean number of ones
+    1e-30
+    """
 
     def slow_mode(self, state: Array) -> SlowMode | None:
         """The functional that `linearise` reports, without its gradient."""
@@ -101,7 +109,15 @@ class SymmetryBlock(NamedTuple):
 
 
 class Symmetry:
-    """The symmetries among a model's own states, and those that its states have built in."""
+    """The symmetries among a model's own states, and those that its states have built in.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.UnitationTable([2, 1, 2]), mutation=0.1))
+    >>> [permutation.tolist() for permutation in model.symmetry.permutations()]
+    [[2, 1, 0]]
+    """
 
     def permutations(self) -> Sequence[Array]:
         """Index permutations π that generate symmetries of the map: step(p[π]) = step(p)[π]."""

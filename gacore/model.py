@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.description import Parameter
@@ -14,7 +13,7 @@ from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.hints import Conditioning, SlowMode, Starts, Symmetry
 from gacore.scalars import Array, Number
-from gacore.spaces import Space
+from gacore.spaces import Space, StateLike
 from gacore.validation import unknown
 
 Path = str | Callable[[Any], GA]
@@ -22,15 +21,34 @@ Path = str | Callable[[Any], GA]
 
 
 class Linearisation(NamedTuple):
-    """The step at a state, with its derivative J as an operator and, on request, as a matrix."""
+    """The step at a state, with its derivative J as an operator and, on request, as a matrix.
+
+    Attributes
+    ----------
+    image : ndarray
+        The next state.
+    apply : callable
+        v ↦ J v.
+    dense : callable, optional
+        Builds J. Without it, the analyses use Krylov methods.
+    prefers_dense : bool
+        Whether the matrix is the cheaper form at any size.
+    slow_mode : SlowMode, optional
+        A combination of the equations that is known without cancellation.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.Map(lambda x: x * x, {}, 0.5)
+    >>> linear = model.linearise(model.start)
+    >>> linear.image.tolist(), linear.dense().round(9).tolist()
+    ([0.25], [[1.0]])
+    """
 
     image: Array
     apply: Callable[[Array], Array]
-    """v ↦ J v."""
     dense: Callable[[], Array] | None = None
-    """None for a matrix-free model."""
     prefers_dense: bool = False
-    """Whether the matrix is the cheaper form at any size."""
     slow_mode: SlowMode | None = None
 
 
@@ -118,12 +136,32 @@ class Model(metaclass=_RequiresSpace):
         """The symmetries of the map."""
         return Symmetry()
 
-    def step(self, state: ArrayLike) -> Array:
-        """The next state."""
+    def step(self, state: StateLike) -> Array:
+        """The next state, G(state).
+
+        Parameters
+        ----------
+        state : array_like
+            A state of `space`. It is checked.
+
+        Returns
+        -------
+        ndarray
+        """
         return self.advance(self.space.validate(state, self.arithmetic))
 
-    def jacobian(self, state: ArrayLike) -> Array:
-        """The matrix ∂step[i]/∂state[j]."""
+    def jacobian(self, state: StateLike) -> Array:
+        """The matrix ∂step[i]/∂state[j].
+
+        Parameters
+        ----------
+        state : array_like
+            A state of `space`.
+
+        Returns
+        -------
+        ndarray of shape (space.size, space.size)
+        """
         linear = self.linearise(self.space.validate(state, self.arithmetic))
         if linear.dense is not None:
             return linear.dense()
@@ -138,12 +176,25 @@ class Model(metaclass=_RequiresSpace):
         return states
 
     def parameter(self, path: str) -> Parameter:
+        """The value and the bounds of one parameter."""
         if path not in self.parameters:
             raise unknown("parameter", path, self.parameters)
         return self.parameters[path]
 
-    def parameter_derivative(self, state: ArrayLike, path: str) -> Array:
-        """∂step/∂parameter, by a fourth-order difference unless the model has a formula."""
+    def parameter_derivative(self, state: StateLike, path: str) -> Array:
+        """∂step/∂parameter, by a fourth-order difference unless the model has a formula.
+
+        Parameters
+        ----------
+        state : array_like
+            A state of `space`.
+        path : str
+            The parameter, such as "mutation.rate".
+
+        Returns
+        -------
+        ndarray
+        """
         state = self.space.validate(state, self.arithmetic)
         value, bounds = self.parameter(path)
         if bounds.integer or value is None:

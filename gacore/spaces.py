@@ -1,6 +1,6 @@
 """State spaces: the simplex of populations, and plain Euclidean space."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -12,16 +12,32 @@ from numpy.typing import ArrayLike
 from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.charts import Chart, FaceChart, LogChart
 from gacore.errors import InputError
-from gacore.scalars import Array, is_symbolic
+from gacore.scalars import Array, Number, is_symbolic
+
+type StateLike = ArrayLike | Sequence[Number]
+"""A state as a user may give it. Its entries may be fractions or symbols too."""
 
 
 @dataclass(frozen=True)
 class Euclidean:
-    """States of `size` real numbers."""
+    """States of `size` real numbers.
+
+    Parameters
+    ----------
+    size : int
+        The number of entries in a state.
+    unit : float
+        The scale of the states, below which errors are measured absolutely.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Euclidean(2).validate([1, -3]).tolist()
+    [1.0, -3.0]
+    """
 
     size: int
     unit: float = field(default=1.0, kw_only=True)
-    """The scale of the states, below which errors are measured absolutely."""
 
     kind: ClassVar[str] = "euclidean"
     axis_label: ClassVar[str] = "coordinate"
@@ -50,7 +66,7 @@ class Euclidean:
         """A state that favours no entry."""
         return np.zeros(self.size)
 
-    def read(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def read(self, state: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         """A state as a user gives it to an analysis. A partition takes a string too, such as "0110"."""
         return self.validate(state, arithmetic)
 
@@ -58,7 +74,7 @@ class Euclidean:
         """What differences from a state are measured against."""
         return max(self.unit, float(np.abs(state).max()))
 
-    def validate(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def validate(self, state: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         """`state` as an array of the arithmetic's numbers, or an error that says what is wrong with it."""
         try:
             array = np.atleast_1d(arithmetic.array(state))
@@ -102,7 +118,18 @@ class Euclidean:
 class Simplex(Euclidean):
     """Populations: `size` frequencies that sum to 1.
 
-    `resolution` is the frequency below which the model's step is right only absolutely, not relatively.
+    Parameters
+    ----------
+    size : int
+        The number of frequencies.
+    resolution : float
+        The frequency below which the model's step is right only absolutely, not relatively.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Simplex(3).dimension
+    2
     """
 
     resolution: float = 1e-280
@@ -116,7 +143,7 @@ class Simplex(Euclidean):
     def centre(self) -> Array:
         return np.full(self.size, 1 / self.size)
 
-    def validate(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def validate(self, state: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         p = super().validate(state, arithmetic)
         if p.dtype == object and any(map(is_symbolic, p)):
             return p

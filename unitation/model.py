@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gacore.arithmetic import Arithmetic
 from gacore.compilation import compiled
@@ -14,6 +13,7 @@ from gacore.model import Linearisation
 from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
+from gacore.spaces import StateLike
 from gacore.stored import stored_as
 from unitation.conditioning import ClassConditioning, slow_mode
 from unitation.formulas import run_generations
@@ -106,7 +106,7 @@ class UnitationModel(Engine):
         slow = slow_mode(state, factor, self._mutation, gradient) if self.arithmetic.is_float else None
         return Linearisation(child @ self._mutation.rows, matrix.__matmul__, lambda: matrix, True, slow)
 
-    def parameter_derivative(self, state: ArrayLike, path: str) -> Array:
+    def parameter_derivative(self, state: StateLike, path: str) -> Array:
         """∂step/∂parameter: by formula for the rates of mutation and crossover, and else numerically."""
         value = self.parameter(path).value
         if value is None or path not in ("mutation.rate", "mutation.back_rate", "crossover.rate"):

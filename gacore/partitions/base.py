@@ -6,13 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.scalars import Array, Number
-from gacore.spaces import Simplex
+from gacore.spaces import Simplex, StateLike
 from gacore.strings import as_bits, index_bits
 from gacore.validation import Bounds
 
@@ -126,22 +125,22 @@ class Partition(Simplex, ABC):
         p[self.index(which)] += 1
         return p
 
-    def read(self, state: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def read(self, state: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         return self.vertex(state, arithmetic) if isinstance(state, str) else self.validate(state, arithmetic)
 
-    def lift(self, population: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def lift(self, population: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         """The population of strings that spreads each class's frequency evenly over it."""
         classes = self.classes()
         lifted: Array = (self.validate(population, arithmetic) / arithmetic.array(self.class_sizes()))[classes]
         return lifted
 
-    def project(self, strings: ArrayLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def project(self, strings: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
         """The frequency of each class in a population of strings."""
         q, p = Simplex(self._require_listable()).validate(strings, arithmetic), arithmetic.zeros(self.size)
         np.add.at(p, self.classes(), q)
         return p
 
-    def convert(self, population: ArrayLike, source: Partition, arithmetic: Arithmetic = FLOAT64) -> Array:
+    def convert(self, population: StateLike, source: Partition, arithmetic: Arithmetic = FLOAT64) -> Array:
         """The frequency of each class in a population that is given on another partition."""
         if source == self:
             return self.validate(population, arithmetic)
