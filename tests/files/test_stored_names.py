@@ -19,7 +19,9 @@ PINNED = json.loads((Path(__file__).parent / "stored-names.json").read_text())
 
 @pytest.mark.parametrize("name", PINNED["records"])
 def test_records(name):
-    assert set(PINNED["records"][name].split()) <= record_fields(record_class(name)).keys()
+    ours = (cls for cls in descendants(gd.Result) if cls.__module__.startswith("gadyn.") and cls.__name__ == name)
+    cls = declared_class(name) or next(ours, None) or record_class(name)
+    assert set(PINNED["records"][name].split()) <= record_fields(cls).keys()
 
 
 @pytest.mark.parametrize("family", PINNED["descriptions"])
