@@ -34,13 +34,13 @@ def stored_as[Class: type](name: str, /, **renamed: str) -> Callable[[Class], Cl
     --------
     >>> import gadyn as gd
     >>> from dataclasses import dataclass
-    >>> @gd.stored_as("Takeover", generation="time")
+    >>> @gd.stored_as("Fixation", generation="time")
     ... @dataclass(frozen=True, eq=False, repr=False)
-    ... class TakeoverTime(gd.Result):
+    ... class FixationTime(gd.Result):
     ...     generation: int
     ...     share: float = 1
-    >>> TakeoverTime(12).to_json(), TakeoverTime(12).to_dataset().attrs["result"]
-    ('{"time": 12, "share": 1}', 'Takeover')
+    >>> FixationTime(12).to_json(), FixationTime(12).to_dataset().attrs["result"]
+    ('{"time": 12, "share": 1}', 'Fixation')
     """
 
     def declare(cls: Class) -> Class:

@@ -12,7 +12,7 @@ import gadyn as gd
 from gacore.description import Description
 from gacore.partitions import space_from_dict
 from gacore.stored import declared_class
-from gadyn.results.records import find_class, record_class, record_fields
+from gadyn.results.records import descendants, find_class, record_class, record_fields
 
 PINNED = json.loads((Path(__file__).parent / "stored-names.json").read_text())
 
