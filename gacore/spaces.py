@@ -52,7 +52,7 @@ class Euclidean:
     @property
     def index_label(self) -> str:
         """What an entry's index stands for."""
-        return self.axis_label if self.is_numbered else f"{self.axis_label} index"
+        return self.axis_label if self.is_numbered else "class index"
 
     def labels(self) -> list[str]:
         """The name of each entry of a state."""

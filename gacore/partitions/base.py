@@ -173,7 +173,16 @@ class Partition(Simplex, ABC):
         return LabelledSimplex(self.labels(), self.axis_label, self.is_numbered).to_dict()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Partition) and type(other) is type(self) and other.to_dict() == self.to_dict()
+        """By attributes, since labels do not say which loci a class is about. A cache that only one has is ignored."""
+        if type(other) is not type(self):
+            return False
+        for name, own in vars(self).items():
+            theirs = vars(other).get(name, own)
+            if own is not theirs and not (
+                np.array_equal(own, theirs) if isinstance(own, np.ndarray) else own == theirs
+            ):
+                return False
+        return True
 
     def __hash__(self) -> int:
         return hash((type(self), self.length, self.size))

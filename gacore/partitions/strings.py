@@ -29,6 +29,7 @@ class Strings(Partition):
 
     kind = "strings"
     axis_label = "string"
+    index_label = "string index"
 
     def __init__(self, length: int) -> None:
         super().__init__(length, 1 << length)

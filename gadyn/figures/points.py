@@ -25,8 +25,12 @@ def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
     if ga is not None and isinstance(space, Strings) and (loci := getattr(ga.landscape, "loci", None)):
         across = f"genotype ({', '.join(loci)})"
     ax = axes(ax, across, "value" if ga is None else "frequency")
-    for point, colour in zip(points, cycle(PALETTE)):
+    taken: set[str] = set()
+    for (index, point), colour in zip(enumerate(points), cycle(PALETTE)):
         label = plain(f"{point.stability}, {model.observable} {float(point.mean_fitness):.4g}")
+        if label in taken:  # a legend shows each label once
+            label += f" (point {index})"
+        taken.add(label)
         ax.plot(
             point.population.astype(float),
             color=colour,

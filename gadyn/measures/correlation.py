@@ -1,9 +1,10 @@
 """How quickly fitness is forgotten along a random walk (Mitchell, Forrest & Holland 1991, section 5)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import comb, inf, lcm, log, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array, Number
+from gacore.stored import stored_as
 from gacore.validation import COUNT, NATURAL, Bounds, require_at_most
 from gadyn.measures import moves
 from gadyn.measures.walsh import walsh_coefficients
@@ -31,11 +33,31 @@ _WALKS, _BITS_AT_ONCE = 20_000, 1 << 22
 _FEWEST_TELLING_WALKS = 20
 
 
+@stored_as("CorrelationLength")
 @dataclass(frozen=True, eq=False, repr=False)
 class CorrelationLength(Result):
     """`length` = −1 / ln |ρ(1)| steps, where ρ(s) correlates the fitness of strings s steps apart.
 
-    `walks` is 0 where the result is exact, and the standard errors are then 0 too.
+    Attributes
+    ----------
+    landscape : Landscape
+        What was measured.
+    operator : Mutation, Crossover or None
+        The step of the walks. None flips one random bit.
+    length, standard_error : float
+        The correlation length in steps, and its standard error.
+    walks : int
+        How many walks were made. It is 0 where the result is exact, and the standard errors are then 0 too.
+    seed : int or None
+        The seed of the walks, if any were made.
+    autocorrelation, autocorrelation_errors : ndarray
+        ρ(0), ρ(1), … and their standard errors.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.correlation_length(gd.OneMax(4), lags=2).autocorrelation.tolist()
+    [1.0, 0.5, 0.25]
     """
 
     landscape: Landscape
@@ -61,17 +83,46 @@ class CorrelationLength(Result):
         return {"lag": lags, "autocorrelation": self.autocorrelation, "standard_error": self.autocorrelation_errors}
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """ρ against the lag, with a band of two standard errors."""
         return draw("measures:plot_autocorrelation", self, ax)
 
 
 def correlation_length(
-    landscape: Landscape | GA, operator: Any = None, *, lags: int = 20, walks: int | None = None, seed: int = 0
+    landscape: Landscape | GA,
+    operator: moves.Operator | float | Fraction | Sequence[float] = None,
+    *,
+    lags: int = 20,
+    walks: int | None = None,
+    seed: int = 0,
 ) -> CorrelationLength:
     """The correlation length of fitness along walks from random strings.
 
-    A step flips one random bit, or applies `operator`: a mutation (or its rate), or a crossover with a random mate.
-    The result is exact up to length 20, and up to 5,000 for a unitation landscape under an operator that treats
-    all loci alike. Otherwise, or if `walks` is given, it is estimated from that many walks, by default 20,000.
+    It is −1 / ln |ρ(1)|, where ρ(1) correlates the fitness before and after a step. The result is exact up to
+    length 20, and up to 5,000 for a unitation landscape under an operator that treats all loci alike. Otherwise
+    it is estimated.
+
+    Parameters
+    ----------
+    landscape : Landscape or GA
+        The landscape, or a GA that has it.
+    operator : Mutation, Crossover or number, optional
+        One step: a mutation or its rate, or a crossover with a random mate. By default one random bit flips.
+    lags : int
+        The greatest number of steps for which the correlation is given.
+    walks : int, optional
+        Estimate from this many walks, even where the result could be exact. An estimate takes 20,000 by default.
+    seed : int
+        The seed of the walks.
+
+    Returns
+    -------
+    CorrelationLength
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> round(gd.correlation_length(gd.OneMax(100)).length, 3)  # −1 / ln(1 − 2/100)
+    49.498
     """
     landscape = landscape_of(landscape)
     length, lags = landscape.length, COUNT.check("lags", lags)

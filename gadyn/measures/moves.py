@@ -56,9 +56,9 @@ def _crossover_masks(crossover: Crossover, count: int, length: int, rng: np.rand
     return masks
 
 
-def _listed_masks(law: Mapping[str, Number], count: int, length: int, rng: np.random.Generator) -> Array:
-    chances = FLOAT64.array(list(law.values()))
-    masks = np.array([as_bits(mask, length) for mask in law], dtype=bool)
+def _listed_masks(distribution: Mapping[str, Number], count: int, length: int, rng: np.random.Generator) -> Array:
+    chances = FLOAT64.array(list(distribution.values()))
+    masks = np.array([as_bits(mask, length) for mask in distribution], dtype=bool)
     return rng.choice(masks, count, p=chances / chances.sum())
 
 

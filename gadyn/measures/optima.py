@@ -9,6 +9,7 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gadyn.measures.listing import SHOWN, listed, texts
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
@@ -18,9 +19,26 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@stored_as("LocalOptima")
 @dataclass(frozen=True, eq=False, repr=False)
 class LocalOptima(Result):
-    """Strings with no fitter neighbour one bit away, by falling fitness. A `strict` one has no equal neighbour."""
+    """Strings with no fitter neighbour one bit away, by falling fitness.
+
+    Attributes
+    ----------
+    landscape : Landscape
+        What was measured.
+    indices, fitness : ndarray
+        Each optimum's index, `int(string, 2)`, and its fitness.
+    strict : ndarray of bool
+        Whether it has no equally fit neighbour either.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.local_optima(gd.FitnessTable([1, 1, 0, 3])).strict.tolist()
+    [True, False]
+    """
 
     landscape: Landscape
     indices: Array = along("optimum")
@@ -32,6 +50,7 @@ class LocalOptima(Result):
 
     @property
     def strings(self) -> list[str]:
+        """Each optimum as text."""
         return texts(self.indices, self.landscape.length)
 
     def headline(self) -> str:
@@ -50,7 +69,25 @@ class LocalOptima(Result):
 
 
 def local_optima(landscape: Landscape | GA, strict: bool = False) -> LocalOptima:
-    """Every string at which a hill climber stops, or with `strict` only those that are not on a plateau."""
+    """Every string at which a hill climber stops, found among all 2^ℓ.
+
+    Parameters
+    ----------
+    landscape : Landscape or GA
+        The landscape, or a GA that has it.
+    strict : bool
+        Leave out those on a plateau.
+
+    Returns
+    -------
+    LocalOptima
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.local_optima(gd.FitnessTable([2, 1, 1, 3])).strings
+    ['11', '00']
+    """
     landscape = landscape_of(landscape)
     table = listed(landscape, "local optima")
     is_optimum, is_strict = local_optimum_flags(table)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import sqrt
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from finitega.packing import flip, pack
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gacore.validation import NATURAL, Bounds, require_at_most, unknown
 from gadyn.measures.moves import random_strings
 from gadyn.results.base import Result, along
@@ -19,22 +20,42 @@ from gadyn.results.text import Columns
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-RULES = ("random", "steepest")
+Rule = Literal["random", "steepest"]
 _MOST_LOCI = 500_000_000
 
 
+@stored_as("AdaptiveWalks")
 @dataclass(frozen=True, eq=False, repr=False)
 class AdaptiveWalks(Result):
-    """The number of steps in each walk, and the fitness at which it ended."""
+    """The number of steps in each walk, and the fitness at which it ended.
+
+    Attributes
+    ----------
+    landscape : Landscape
+        What was measured.
+    rule : {"random", "steepest"}
+        How each step was chosen.
+    seed : int
+        The seed that repeats these walks.
+    lengths, final_fitness : ndarray
+        One entry for each walk.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.adaptive_walks(gd.OneMax(8), walks=3).lengths.shape
+    (3,)
+    """
 
     landscape: Landscape
-    rule: str
+    rule: Rule
     seed: int
     lengths: Array = along("walk")
     final_fitness: Array = along("walk")
 
     @property
     def mean_length(self) -> float:
+        """The mean number of steps."""
         return float(self.lengths.mean())
 
     @property
@@ -56,17 +77,38 @@ class AdaptiveWalks(Result):
         return {"length": lengths, "walks": counts}
 
     def plot(self, ax: Axes | None = None) -> Axes:
+        """The share of walks of each length."""
         return draw("measures:plot_walk_lengths", self, ax)
 
 
-def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: str = "random", seed: int = 0) -> AdaptiveWalks:
+def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: Rule = "random", seed: int = 0) -> AdaptiveWalks:
     """Walks that flip one bit at a time while that makes the string strictly fitter, so they stop on a plateau.
 
-    A step goes to a random one of the fitter neighbours or, with `rule="steepest"`, of the fittest.
+    Parameters
+    ----------
+    landscape : Landscape or GA
+        The landscape, or a GA that has it.
+    walks : int
+        How many to make, each from a random string.
+    rule : {"random", "steepest"}
+        A step goes to a random one of the fitter neighbours, or of the fittest.
+    seed : int
+        The seed of the walks.
+
+    Returns
+    -------
+    AdaptiveWalks
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> walks = gd.adaptive_walks(gd.OneMax(20))
+    >>> round(walks.mean_length)  # half of the bits start wrong
+    10
     """
     landscape, seed = landscape_of(landscape), NATURAL.check("seed", seed)
-    if rule not in RULES:
-        raise unknown("rule", rule, RULES)
+    if rule not in get_args(Rule):
+        raise unknown("rule", rule, get_args(Rule))
     walks = Bounds(2, integer=True).check("walks", walks)
     require_at_most("walks × (length + 64)", walks * (landscape.length + 64), _MOST_LOCI, "make fewer at a time")
     rng = np.random.default_rng(seed)

@@ -11,6 +11,7 @@ from gacore.arithmetic import EXACT, FLOAT64
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array, Number
+from gacore.stored import stored_as
 from gacore.strings import as_bits, as_text, index_bits, unitations
 from gadyn.measures.listing import SHOWN, listed, texts
 from gadyn.results.base import Result, along
@@ -21,11 +22,25 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@stored_as("WalshCoefficients")
 @dataclass(frozen=True, eq=False, repr=False)
 class WalshCoefficients(Result):
     """f(x) = Σ_s coefficients[s] (−1)^(x·s), where s marks a set of loci as a string's index does.
 
     `result["0110"]` is the coefficient of loci 1 and 2, and coefficient 0 is the mean fitness.
+
+    Attributes
+    ----------
+    landscape : Landscape
+        What was measured.
+    coefficients : ndarray
+        One for each of the 2^ℓ sets of loci.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.walsh_coefficients(gd.FitnessTable([0, 0, 0, 4])).variance_by_order.tolist()
+    [0.0, 2.0, 1.0]
     """
 
     landscape: Landscape
@@ -71,7 +86,25 @@ class WalshCoefficients(Result):
 
 
 def walsh_coefficients(landscape: Landscape | GA, exact: bool = False) -> WalshCoefficients:
-    """The landscape in the Walsh basis, in O(ℓ 2^ℓ). With `exact`, the coefficients are fractions or symbols."""
+    """The landscape in the Walsh basis, w_s = 2^−ℓ Σ_x f(x) (−1)^(x·s), in O(ℓ 2^ℓ).
+
+    Parameters
+    ----------
+    landscape : Landscape or GA
+        The landscape, or a GA that has it.
+    exact : bool
+        Give fractions or symbols in place of floats.
+
+    Returns
+    -------
+    WalshCoefficients
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> float(gd.walsh_coefficients(gd.FitnessTable([0, 0, 0, 4]))["11"])
+    1.0
+    """
     landscape = landscape_of(landscape)
     table = listed(landscape, "Walsh coefficients", exact)
     return WalshCoefficients(landscape, walsh_sums(table, EXACT if exact else FLOAT64) / len(table))
