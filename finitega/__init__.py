@@ -1,5 +1,41 @@
 """Finite populations: simulation, hill climbers and the exact Markov chain.
 
-`experiment`, `states`, `packing` and `chain` are plain records and NumPy code. The other modules load Numba, so
-they are imported late: `running`, `climbers` and `scoring` are the ways in.
+The modules with kernels load Numba, so what they export is imported when it is first asked for.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from finitega import markov_chain
+from finitega.criteria import Criterion
+from finitega.experiment import Experiment, Records, Start
+from finitega.packing import flip, pack, unpack, word_count
+
+if TYPE_CHECKING:
+    from finitega.climbers import Climb, climb_batch
+    from finitega.running import run_batch
+    from finitega.scoring import Scorer
+
+__all__ = [
+    "Climb",
+    "Criterion",
+    "Experiment",
+    "Records",
+    "Scorer",
+    "Start",
+    "climb_batch",
+    "flip",
+    "markov_chain",
+    "pack",
+    "run_batch",
+    "unpack",
+    "word_count",
+]
+
+_WITH_KERNELS = {"Climb": "climbers", "climb_batch": "climbers", "run_batch": "running", "Scorer": "scoring"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _WITH_KERNELS:
+        raise AttributeError(f"module 'finitega' has no attribute {name!r}")
+    return getattr(import_module(f"finitega.{_WITH_KERNELS[name]}"), name)

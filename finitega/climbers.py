@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.intrinsics import scale
 from finitega.linking import kernel
-from finitega.native import scale
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import STREAM_SIZE, random_word, seed_key, seed_stream
 from finitega.scoring import Program, add_functions, assemble, score, scratch_indices
@@ -103,25 +103,25 @@ def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first:
     position, checkpoints, words = batch.position, batch.checkpoints, len(batch.full)
     for _ in range(stride):
         spent, kept, noted = position[_SPENT], 0, position[_CHECKPOINT]
-        for lane in range(position[_ACTIVE]):
-            run = batch.active[lane]
+        for place in range(position[_ACTIVE]):
+            run = batch.active[place]
             climber, stream, string = batch.climbers[run], batch.streams[run], batch.strings[run]
             if spent == 0:
                 seed_stream(stream, key, first + run)
                 stuck = True
             else:
-                fitness = batch.scores[lane]
+                fitness = batch.scores[place]
                 if fitness > records.best[run]:
                     records.best[run] = fitness
                     for w in range(words):
-                        records.best_strings[run, w] = batch.candidates[w, lane]
+                        records.best_strings[run, w] = batch.candidates[w, place]
                 finished = fitness >= batch.goal or spent == checkpoints[-1]
                 for k in range(noted, len(checkpoints) if finished else noted + (spent == checkpoints[noted])):
                     records.history[run, k] = records.best[run]
                 if finished:
                     records.spent[run] = spent
                     continue
-                stuck = _judge(batch.method, climber, stream, string, length, fitness)
+                stuck = _accept_or_reject(batch.method, climber, stream, string, length, fitness)
             if stuck:
                 for w in range(words):
                     given = spent == 0 and len(batch.start) > 0
@@ -140,7 +140,7 @@ def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first:
 
 
 @formula(inline=True)
-def _judge(method: int, climber: Any, stream: Array, string: Array, length: int, fitness: float) -> bool:
+def _accept_or_reject(method: int, climber: Any, stream: Array, string: Array, length: int, fitness: float) -> bool:
     """Move or not, choose the next locus to try, and say whether the climber is on a hilltop."""
     locus, move = climber["locus"], _FRESH
     if locus == _FRESH:

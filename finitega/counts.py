@@ -8,13 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega.census import Rule, new_rule, weigh
 from finitega.experiment import Experiment, Records
+from finitega.fitness_levels import Rule, compute_factors, new_rule
 from finitega.linking import kernel, stage
 from finitega.packing import pack
 from finitega.randomness import STREAM_SIZE, multinomial, seed_key, seed_stream
-from finitega.states import start_in_states, state_bits
-from finitega.watching import DONE, GENERATION, LEVELS, NEEDS_STEP, PAUSED, RUN, STAGE, Watch, new_watch, observe
+from finitega.recording import (
+    DONE,
+    GENERATION,
+    LEVELS,
+    NEEDS_STEP,
+    PAUSED,
+    RUN,
+    STAGE,
+    Recorder,
+    new_recorder,
+    record_generation,
+)
 from gacore.compilation import formula
 from gacore.scalars import Array
 
@@ -26,7 +36,7 @@ class _Chain(NamedTuple):
     rule: Rule
     levels: Array
     level_of: Array
-    heredity: Array
+    transmission: Array
     strings: Array
     """One string for each state."""
     founders: Array
@@ -34,7 +44,7 @@ class _Chain(NamedTuple):
     key: Array
     stream: Array
     copies: Array
-    law: Array
+    distribution: Array
     work: Array
 
 
@@ -44,14 +54,14 @@ class Counts:
     def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
         assert experiment.model is not None
         self._model = model = experiment.model
-        states, selector, heredity = model.space.size, model.selector, experiment.heredity
+        states, selector, transmission = model.space.size, model.selector, experiment.transmission
         self._chain = _Chain(
             new_rule(selector.selection),
             selector.levels,
             selector.level_of.astype(np.int64),
-            np.zeros((0, 1, 0)) if heredity is None else np.ascontiguousarray(heredity),
-            pack(state_bits(model)),
-            *start_in_states(experiment.start, model),
+            np.zeros((0, 1, 0)) if transmission is None else np.ascontiguousarray(transmission),
+            pack(model.space.representatives()),
+            *experiment.start.on(model.space),
             seed_key(experiment.seed),
             np.zeros(STREAM_SIZE, dtype=np.uint64),
             np.zeros(states, dtype=np.int64),
@@ -59,28 +69,28 @@ class Counts:
             np.zeros((5, states)),
         )
         self.position = np.zeros(4, dtype=np.int64)
-        work = states * (states * self._chain.heredity.shape[1] + 200 + selector.selection.polynomial_degree)
+        work = states * (states * self._chain.transmission.shape[1] + 200 + selector.selection.polynomial_degree)
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        self._arguments = self._chain, new_watch(experiment), records, self.position, first, stride
+        self._arguments = self._chain, new_recorder(experiment), records, self.position, first, stride
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
         status = kernel(_evolve)(*self._arguments)
         if status == NEEDS_STEP:
-            self._chain.law[:] = self._model.advance(self._chain.copies / self._chain.copies.sum())
+            self._chain.distribution[:] = self._model.advance(self._chain.copies / self._chain.copies.sum())
         return bool(status != DONE)
 
 
 @formula
-def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, first: int, stride: int) -> int:
+def _evolve(chain: _Chain, recorder: Recorder, records: Records, position: Array, first: int, stride: int) -> int:
     """Carry the runs on for at most `stride` generations, or until the model's step is needed."""
-    copies, law, work, count = chain.copies, chain.law, chain.work, len(chain.levels)
+    copies, distribution, work, count = chain.copies, chain.distribution, chain.work, len(chain.levels)
     shares, factors, levels, members = work[0][:count], work[1], work[2], work[3]
     for _ in range(stride):
         unborn = position[STAGE] == _UNBORN
         if unborn:
             seed_stream(chain.stream, chain.key, first + position[RUN])
-        multinomial(chain.stream, watch.size, chain.start if unborn else law, work[4], copies)
+        multinomial(chain.stream, recorder.size, chain.start if unborn else distribution, work[4], copies)
         for i in range(len(chain.founders) if unborn else 0):
             copies[i] = chain.founders[i]
         position[GENERATION], position[STAGE] = 0 if unborn else position[GENERATION] + 1, _STEPPED
@@ -93,36 +103,36 @@ def _evolve(chain: _Chain, watch: Watch, records: Records, position: Array, firs
         for k in range(count):
             levels[present], members[present] = chain.levels[k], shares[k]
             present += shares[k] > 0
-            shares[k] /= watch.size
+            shares[k] /= recorder.size
         position[LEVELS] = present
-        if observe(watch, records, position, chain.strings, copies, levels, members):
+        if record_generation(recorder, records, position, chain.strings, copies, levels, members):
             position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
             if position[RUN] == len(records.last):
                 return DONE
             continue
 
-        if not len(chain.heredity):
+        if not len(chain.transmission):
             return NEEDS_STEP
-        if not weigh(chain.rule, chain.levels, shares, factors):
+        if not compute_factors(chain.rule, chain.levels, shares, factors):
             return NEEDS_STEP
         weights = work[4]
         for i in range(len(copies)):
             weights[i] = copies[i] * factors[chain.level_of[i]] if copies[i] else 0.0
-        _inherit(chain.heredity, weights, law)
-        if math.isnan(law[0]):
+        _inherit(chain.transmission, weights, distribution)
+        if math.isnan(distribution[0]):
             return NEEDS_STEP  # the model says what is wrong
     return PAUSED
 
 
 @stage
-def _inherit(heredity: Array, weights: Array, law: Array) -> None:
-    """A child's law, up to a factor, when parents are drawn by `weights`."""
-    mated = heredity.shape[1] > 1
-    for z in range(len(law)):
-        law[z] = 0
+def _inherit(transmission: Array, weights: Array, distribution: Array) -> None:
+    """A child's distribution, up to a factor, when parents are drawn by `weights`."""
+    mated = transmission.shape[1] > 1
+    for z in range(len(distribution)):
+        distribution[z] = 0
     for x in range(len(weights)):
         for y in range(x + 1 if mated else 1):
-            weight, row = weights[x] * (weights[y] * (1 + (y < x)) if mated else 1.0), heredity[x, y]
+            weight, row = weights[x] * (weights[y] * (1 + (y < x)) if mated else 1.0), transmission[x, y]
             if weight != 0:
-                for z in range(len(law)):
-                    law[z] += weight * row[z]
+                for z in range(len(distribution)):
+                    distribution[z] += weight * row[z]

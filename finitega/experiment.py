@@ -6,40 +6,37 @@ from typing import NamedTuple
 
 import numpy as np
 
+from finitega.criteria import Criterion
 from finitega.packing import word_count
 from gacore.engine import Engine
 from gacore.ga import GA
-from gacore.landscapes.terms import Terms
+from gacore.partitions import Partition, UnitationClasses
 from gacore.scalars import Array
+from gacore.stored import stored_as
 
 
+@stored_as("Start", distribution="law")
 class Start(NamedTuple):
-    """A first generation: `copies` of each row of `bits`, or independent draws by `law`.
+    """A first generation: `copies` of each row of `bits`, or independent draws by `distribution`.
 
-    The law is over the rows of `bits`, or over the unitation classes where there are none. With neither, every
+    That is over the rows of `bits`, or over the unitation classes where there are none. With neither, every
     string is equally likely.
     """
 
     bits: Array | None = None
     copies: Array | None = None
-    law: Array | None = None
+    distribution: Array | None = None
 
-
-class Probe(NamedTuple):
-    """A test that is put to every generation: whether a measure is at least `bound`, or else below it.
-
-    The measure is the number of strings whose `members` sum (by default their fitness) is at least `floor`. With
-    `mean` it is the mean fitness.
-    """
-
-    bound: float
-    members: Terms | None = None
-    floor: float = 1
-    mean: bool = False
-    below: bool = False
-    lasting: int = 1
-    """For how many generations in a row the test must hold."""
-    stops: bool = False
+    def on(self, space: Partition) -> tuple[Array, Array]:
+        """The count in each of a model's classes if that is given (else nothing), and the expected population."""
+        nobody = np.zeros(0, dtype=np.int64)
+        if self.bits is None and self.distribution is not None:
+            return nobody, np.array(space.convert(self.distribution, UnitationClasses(space.length)))
+        if self.bits is None:
+            return nobody, space.uniform()
+        weights = self.distribution if self.copies is None else self.copies
+        totals = np.bincount(space.class_of(self.bits), weights, space.size)
+        return nobody if self.copies is None else totals.astype(np.int64), totals / totals.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +49,15 @@ class Experiment:
     children: int
     universal: bool
     """Whether parents come from stochastic universal sampling, and not from independent draws."""
-    probes: tuple[Probe, ...]
+    criteria: tuple[Criterion, ...]
     every: int
     record: frozenset[str] = frozenset()
     densities: int = 0
-    """How many of the first probes have their measure recorded."""
+    """How many of the first criteria have their measure recorded."""
     model: Engine | None = None
     """Where given, each generation is a multinomial draw from this model's step."""
-    heredity: Array | None = None
-    """[x, y] is the law of a child of the states x and y. Given it, the kernel takes the model's step itself.
+    transmission: Array | None = None
+    """[x, y] is the distribution of a child of the classes x and y. With it, the kernel takes the model's step.
 
     It is symmetric in the parents, or has only y = 0 if a child has one parent.
     """
@@ -82,7 +79,7 @@ class Experiment:
             "last_population": population,
         }
         shapes = {name: shape if name in self.record else (0,) * len(shape) for name, shape in optional.items()}
-        shapes |= {"mean": (rows,), "best": (rows,), "times": (len(self.probes),)}
+        shapes |= {"mean": (rows,), "best": (rows,), "times": (len(self.criteria),)}
         shapes |= {"last": (3,), "last_classes": (length + 1,)}
         return {name: (runs, *shape) for name, shape in shapes.items()}
 
@@ -99,7 +96,7 @@ class Records(NamedTuple):
     best: Array
     densities: Array
     times: Array
-    """The generation from which each probe's test first held for long enough."""
+    """The generation from which each criterion first held for long enough."""
     last: Array
     """The last generation's number, mean fitness and best fitness."""
     classes: Array

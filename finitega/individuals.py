@@ -4,18 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega import laws
-from finitega.census import Census, Rule, new_census, new_rule, take_census, unitation_levels, weigh
+from finitega import mask_distributions
 from finitega.experiment import Experiment, Records, Start
-from finitega.laws import NONE, MaskLaw, prepare
+from finitega.fitness_levels import (
+    FitnessLevels,
+    Rule,
+    compute_factors,
+    group_by_level,
+    new_levels,
+    new_rule,
+    unitation_levels,
+)
 from finitega.linking import kernel, stage
+from finitega.mask_distributions import NONE, MaskDistribution, prepare
 from finitega.masks import draw_masks
 from finitega.packing import BLOCK, pack, word_count
-from finitega.parents import Wheel, line_up, new_wheel, sample_universally
+from finitega.parents import Wheel, new_wheel, sample_universally, sort_parents
 from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
-from finitega.scoring import Program, add_functions, assemble, score_all
-from finitega.variation import WHOLE_CHILD, Variation, breed, mutate, new_variation, pool_alleles, sprinkle
-from finitega.watching import (
+from finitega.recording import (
     DONE,
     GENERATION,
     LEVELS,
@@ -24,16 +30,18 @@ from finitega.watching import (
     PAUSED,
     RUN,
     STAGE,
-    Watch,
-    new_watch,
-    observe,
+    Recorder,
+    new_recorder,
+    record_generation,
 )
+from finitega.scoring import Program, add_functions, assemble, score_all
+from finitega.variation import WHOLE_CHILD, Variation, breed, flip_sparsely, mutate, new_variation, pool_alleles
 from finitega.words import copy_strings
 from gacore.compilation import formula
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
 
-_NEW, _UNBORN, _BORN, _SCORED, _WEIGHED = range(5)
+_NEW, _UNBORN, _BORN, _SCORED, _SELECTED = range(5)
 _WORK_BETWEEN_PAUSES = 4e6
 
 
@@ -43,7 +51,7 @@ class _Rules(NamedTuple):
     brood: int
     calls_python: bool
     program: Program
-    start: MaskLaw
+    start: MaskDistribution
     founders: Array
     key: Array
 
@@ -76,8 +84,8 @@ class Individuals:
             seed_key(experiment.seed),
         )
         variation = new_variation(ga)
-        self._census = new_census(size, by_class)
-        wheel = new_wheel(self._census, experiment.universal)
+        self._groups = new_levels(size, by_class)
+        wheel = new_wheel(self._groups, experiment.universal)
         self._population = _Population(
             np.zeros(STREAM_SIZE, dtype=np.uint64),
             np.zeros((word_count(ga.length), size), dtype=np.uint64),
@@ -90,7 +98,7 @@ class Individuals:
         work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8)
         work += ga.selection.polynomial_degree * size / 8
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        parts = rules, self._population, self._census, wheel, variation, new_watch(experiment), records
+        parts = rules, self._population, self._groups, wheel, variation, new_recorder(experiment), records
         self._arguments = (*parts, self.position, first, stride)
 
     def advance(self) -> bool:
@@ -99,30 +107,32 @@ class Individuals:
         if status == NEEDS_FITNESS:
             add_functions(self._terms, self._population.strings, self._population.fitness)
         elif status == NEEDS_FACTORS:
-            census, count = self._census, self.position[LEVELS]
-            levels, shares = census.levels[:count], census.shares[:count]
-            census.factors[:count] = Selector(self._selection, levels).select(shares)[1]
+            groups, count = self._groups, self.position[LEVELS]
+            levels, shares = groups.levels[:count], groups.shares[:count]
+            groups.factors[:count] = Selector(self._selection, levels).select(shares)[1]
         return bool(status != DONE)
 
 
-def _start(start: Start, length: int) -> tuple[MaskLaw, Array]:
-    """The law of the first generation, or else the generation itself."""
+def _start(start: Start, length: int) -> tuple[MaskDistribution, Array]:
+    """The distribution of the first generation, or else the generation itself."""
     nobody = np.zeros((0, 0), dtype=np.uint64)
-    if start.law is not None:
-        return laws.classes(start.law) if start.bits is None else laws.listed(start.bits, start.law), nobody
+    if start.distribution is not None:
+        return mask_distributions.classes(start.distribution) if start.bits is None else mask_distributions.listed(
+            start.bits, start.distribution
+        ), nobody
     if start.bits is None or start.copies is None:
-        return laws.fair_coins(length), nobody
-    return laws.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
+        return mask_distributions.fair_bits(length), nobody
+    return mask_distributions.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
 
 
 @formula
 def _evolve(
     rules: _Rules,
     population: _Population,
-    census: Census,
+    groups: FitnessLevels,
     wheel: Wheel,
     variation: Variation,
-    watch: Watch,
+    recorder: Recorder,
     records: Records,
     position: Array,
     first: int,
@@ -132,8 +142,8 @@ def _evolve(
     stream, strings, parents, fitness, weights, copies = population
     size = strings.shape[1]
     if position[STAGE] == _NEW:
-        for law in (rules.start, variation.crossover, variation.flips, variation.back_flips):
-            prepare(law)
+        for distribution in (rules.start, variation.crossover, variation.flips, variation.back_flips):
+            prepare(distribution)
         position[STAGE] = _UNBORN
     for _ in range(stride):
         if position[STAGE] == _UNBORN:
@@ -144,30 +154,30 @@ def _evolve(
                 _populate(rules.start, stream, variation.masks, strings)
             position[GENERATION], position[STAGE] = 0, _BORN
         if position[STAGE] == _BORN:
-            score_all(rules.program, strings, watch.indices, fitness)
+            score_all(rules.program, strings, recorder.indices, fitness)
             position[STAGE] = _SCORED
             if rules.calls_python:
                 return NEEDS_FITNESS
         if position[STAGE] == _SCORED:
-            position[LEVELS] = count = take_census(census, strings, fitness, rules.ranked, watch.indices)
-            if observe(watch, records, position, strings, copies, census.levels, census.members):
+            position[LEVELS] = count = group_by_level(groups, strings, fitness, rules.ranked, recorder.indices)
+            if record_generation(recorder, records, position, strings, copies, groups.levels, groups.members):
                 position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
                 if position[RUN] == len(records.last):
                     return DONE
                 continue
-            position[STAGE] = _WEIGHED
-            levels, shares = census.levels[:count], census.shares[:count]
-            if not weigh(rules.rule, levels, shares, census.factors):
+            position[STAGE] = _SELECTED
+            levels, shares = groups.levels[:count], groups.shares[:count]
+            if not compute_factors(rules.rule, levels, shares, groups.factors):
                 return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
         count = position[LEVELS]
-        line_up(census, wheel, count, strings, parents, weights)
+        sort_parents(groups, wheel, count, strings, parents, weights)
         if len(wheel.pools):
-            sample_universally(census, wheel, count, stream, 1 if rules.brood == 2 and size % 2 == 0 else 2)
+            sample_universally(groups, wheel, count, stream, 1 if rules.brood == 2 and size % 2 == 0 else 2)
         if len(weights):
             pool_alleles(variation.crossover, parents, weights, variation.byte_sums)
         breed(variation, wheel, count, stream, rules.brood, parents, strings)
-        if variation.sprinkling:
-            sprinkle(stream, variation.sprinkling, watch.length, variation.masks[-1], strings)
+        if variation.sparse_flips:
+            flip_sparsely(stream, variation.sparse_flips, recorder.length, variation.masks[-1], strings)
         elif variation.flips.kind != NONE:
             mutate(variation, stream, strings)
         position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
@@ -175,11 +185,11 @@ def _evolve(
 
 
 @stage
-def _populate(law: MaskLaw, stream: Array, scratch: Array, strings: Array) -> None:
+def _populate(distribution: MaskDistribution, stream: Array, scratch: Array, strings: Array) -> None:
     for start in range(0, strings.shape[1], BLOCK):
         count = min(BLOCK, strings.shape[1] - start)
-        draw_masks(law, stream, scratch, count)
+        draw_masks(distribution, stream, scratch, count)
         for w in range(len(strings)):
-            used = ~np.uint64(0) << max(64 * (w + 1) - law.length, 0)
+            used = ~np.uint64(0) << max(64 * (w + 1) - distribution.length, 0)
             for i in range(count):
                 strings[w, start + i] = scratch[w, i] & used

@@ -1,8 +1,12 @@
 """Kernels in stages, each compiled when it is first reached.
 
-Numba compiles all that a kernel might call, and optimises it again inside every caller. For a GA with all its
-operators that takes over half a minute, most of it for operators that are not in use. A stage is instead a kernel
-of its own, with its own place in the cache, and compiled code calls it by an address that it asks for once.
+Numba compiles all that a kernel might call, and optimises it again inside every caller, mostly for operators that
+are not in use. A stage is instead a kernel of its own, with its own place in the cache, and compiled code calls it
+by an address that it asks for once.
+
+This is the only file that leans on what Numba does not document, and it is why Numba's version is bounded. With plain
+calls the first simulation takes 25 s in place of 8, and with reference counting a generation of 128 strings takes
+1.8 times as long.
 """
 
 from collections.abc import Callable
@@ -12,7 +16,7 @@ from typing import Any, cast
 from numba import types
 from numba.core import cgutils
 
-from finitega.native import intrinsic
+from finitega.intrinsics import intrinsic
 from gacore.compilation import Kernel, formula, is_jit_disabled
 from gacore.errors import InputError
 

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from finitega.laws import (
+from finitega.intrinsics import LANES, fill, popcount, scale
+from finitega.linking import stage
+from finitega.mask_distributions import (
     ALWAYS,
+    BERNOULLI,
     CLASSES,
-    COINS,
     CUTS,
     DEPTH,
     EVEN,
-    FIELD,
+    FAIR_BITS,
     GAPS,
     HALVED_CUTS,
     HITS,
     INVERTED,
     PART,
-    MaskLaw,
+    MaskDistribution,
 )
-from finitega.linking import stage
-from finitega.native import LANES, fill, popcount, scale
 from finitega.packing import BLOCK, word_count
 from finitega.randomness import among, below, draw, poisson
 from finitega.words import count_ones, locus_bit
@@ -31,68 +31,68 @@ def scratch_masks(length: int) -> Array:
 
 
 @stage
-def draw_masks(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
+def draw_masks(distribution: MaskDistribution, stream: Array, masks: Array, count: int) -> None:
     """Fill the first `count` columns of `masks`, which comes from `scratch_masks`."""
-    if law.kind == COINS:
+    if distribution.kind == FAIR_BITS:
         for w in range(len(masks) - 2):
             fill(stream, masks[w], count)
-    elif law.kind == FIELD:
-        _draw_field(law, stream, masks, count)
-    elif law.kind in (CUTS, HALVED_CUTS):
-        if law.kind == CUTS:
-            _scatter_cuts(stream, masks, count, law.length, law.cuts)
+    elif distribution.kind == BERNOULLI:
+        _draw_bernoulli(distribution, stream, masks, count)
+    elif distribution.kind in (CUTS, HALVED_CUTS):
+        if distribution.kind == CUTS:
+            _scatter_cuts(stream, masks, count, distribution.length, distribution.cuts)
         else:
             for start in range(0, count, PART):
-                _halve_cuts(law, stream, masks, start, min(PART, count - start))
-        if law.cuts > 1:
-            _mend(stream, masks, count, 1, law.length, law.cuts)
-        _invert(masks, count, law.table, INVERTED)
-    elif law.kind == CLASSES:
-        _draw_classes(law, stream, masks, count)
+                _halve_cuts(distribution, stream, masks, start, min(PART, count - start))
+        if distribution.cuts > 1:
+            _adjust_ones(stream, masks, count, 1, distribution.length, distribution.cuts)
+        _invert(masks, count, distribution.table, INVERTED)
+    elif distribution.kind == CLASSES:
+        _draw_classes(distribution, stream, masks, count)
     else:
-        _draw_listed(law, stream, masks, count)
+        _draw_listed(distribution, stream, masks, count)
 
 
 @stage
-def _draw_listed(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
+def _draw_listed(distribution: MaskDistribution, stream: Array, masks: Array, count: int) -> None:
     picks = masks[-1]
-    _draw_outcomes(law.lottery, len(law.chances), stream, picks, count)
+    _draw_outcomes(distribution.aliases, len(distribution.chances), stream, picks, count)
     for w in range(len(masks) - 2):
         for i in range(count):
-            masks[w, i] = law.table[w, picks[i]]
+            masks[w, i] = distribution.table[w, picks[i]]
 
 
 @stage
-def _draw_outcomes(lottery: Array, outcomes: int, stream: Array, picks: Array, count: int) -> None:
+def _draw_outcomes(aliases: Array, outcomes: int, stream: Array, picks: Array, count: int) -> None:
     fill(stream, picks, count)
     for i in range(count):
-        picks[i] = draw(lottery, outcomes, picks[i])
+        picks[i] = draw(aliases, outcomes, picks[i])
 
 
 @stage
-def _draw_field(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
-    words, length, lottery = len(masks) - 2, law.length, law.lottery
+def _draw_bernoulli(distribution: MaskDistribution, stream: Array, masks: Array, count: int) -> None:
+    words, length, aliases = len(masks) - 2, distribution.length, distribution.aliases
     randoms = masks[words]
     for w in range(words):
         row = masks[w]
         for i in range(count):
             row[i] = 0
-        for d in range(int(law.work[DEPTH])):
+        for d in range(int(distribution.work[DEPTH])):
             # From the lowest digit up: a digit of 1 makes the chance (1 + p)/2, and a 0 makes it p/2.
-            digit = law.table[w, d]
+            digit = distribution.table[w, d]
             fill(stream, randoms, count)
             for i in range(count):
                 row[i] = (row[i] & randoms[i]) | (digit & (row[i] | randoms[i]))
-    hits, even = poisson(stream, law.work[HITS] * count), law.work[EVEN] != 0
+    hits, even = poisson(stream, distribution.work[HITS] * count), distribution.work[EVEN] != 0
     while hits > 0:
         batch = min(hits, BLOCK)
         fill(stream, randoms, batch)
         for k in range(batch):
             word = randoms[k]
-            locus = scale(word, length)[0] if even else draw(lottery, length, word)
+            locus = scale(word, length)[0] if even else draw(aliases, length, word)
             masks[locus >> 6, below(word, count)] |= locus_bit(locus)
         hits -= batch
-    _invert(masks, count, law.table, ALWAYS)
+    _invert(masks, count, distribution.table, ALWAYS)
 
 
 @stage
@@ -118,19 +118,19 @@ def _scatter_cuts(stream: Array, masks: Array, count: int, length: int, cuts: in
 
 
 @stage
-def _halve_cuts(law: MaskLaw, stream: Array, masks: Array, start: int, count: int) -> None:
+def _halve_cuts(distribution: MaskDistribution, stream: Array, masks: Array, start: int, count: int) -> None:
     """Set nearly `cuts` loci. Take a random half of the open ones: set them if they fit, and else close the rest."""
     words, lacking, sizes = len(masks) - 2, masks[-1].view(np.int64), masks[-2].view(np.int64)
     for w in range(words):
-        row, open_loci, every = masks[w][start:], law.table[w], law.table[w, GAPS]
+        row, open_loci, every = masks[w][start:], distribution.table[w], distribution.table[w, GAPS]
         for i in range(count):
-            row[i], open_loci[i], lacking[i] = 0, every, law.cuts
-    left = 2 * law.length
+            row[i], open_loci[i], lacking[i] = 0, every, distribution.cuts
+    left = 2 * distribution.length
     while left > 1:
         for i in range(count):
             sizes[i] = 0
         for w in range(words):
-            open_loci, half = law.table[w], law.table[words + w]
+            open_loci, half = distribution.table[w], distribution.table[words + w]
             fill(stream, half, count)
             for i in range(count):
                 sizes[i] += np.int64(popcount(half[i] & open_loci[i]))
@@ -138,7 +138,7 @@ def _halve_cuts(law: MaskLaw, stream: Array, masks: Array, start: int, count: in
             fits = ~((lacking[i] - sizes[i]) >> 63)
             lacking[i], sizes[i] = lacking[i] - (sizes[i] & fits), fits
         for w in range(words):
-            row, open_loci, half = masks[w][start:], law.table[w], law.table[words + w]
+            row, open_loci, half = masks[w][start:], distribution.table[w], distribution.table[words + w]
             for i in range(count):
                 taken = open_loci[i] & np.uint64(sizes[i])
                 row[i], open_loci[i] = row[i] | (taken & half[i]), (open_loci[i] & half[i]) ^ taken
@@ -146,17 +146,17 @@ def _halve_cuts(law: MaskLaw, stream: Array, masks: Array, start: int, count: in
 
 
 @stage
-def _draw_classes(law: MaskLaw, stream: Array, masks: Array, count: int) -> None:
+def _draw_classes(distribution: MaskDistribution, stream: Array, masks: Array, count: int) -> None:
     sizes = masks[-1]
-    _draw_outcomes(law.lottery, len(law.chances), stream, sizes, count)
-    for w in range(len(law.table)):
+    _draw_outcomes(distribution.aliases, len(distribution.chances), stream, sizes, count)
+    for w in range(len(distribution.table)):
         for i in range(count):
-            masks[w, i] = law.table[w, 0] if 2 * sizes[i] > law.length else np.uint64(0)
-    _mend(stream, masks, count, 0, law.length, 0)
+            masks[w, i] = distribution.table[w, 0] if 2 * sizes[i] > distribution.length else np.uint64(0)
+    _adjust_ones(stream, masks, count, 0, distribution.length, 0)
 
 
 @stage
-def _mend(stream: Array, masks: Array, count: int, first: int, length: int, wanted: int) -> None:
+def _adjust_ones(stream: Array, masks: Array, count: int, first: int, length: int, wanted: int) -> None:
     """Set or clear random loci from `first` on until each mask has `wanted` ones (if 0, what the last row says).
 
     No locus is favoured, so masks that treated the loci alike end up uniform among those with that many ones.

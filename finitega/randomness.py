@@ -1,11 +1,11 @@
-"""Random numbers: one stream for each run, binomial counts, and lotteries."""
+"""Random numbers: one stream for each run, binomial counts, and alias tables."""
 
 import math
 
 import numpy as np
 
+from finitega.intrinsics import LANES, fill, scale
 from finitega.linking import stage
-from finitega.native import LANES, fill, scale
 from gacore.compilation import formula
 from gacore.scalars import Array
 
@@ -14,8 +14,8 @@ _RESERVE = 4 * LANES
 _LEFT = _RESERVE + 32
 STREAM_SIZE = _LEFT + 1
 
-THRESHOLD, PRIZE, ALIAS, LINK, TICKET = range(5)
-"""A lottery is an array with TICKET words for each outcome, in this order."""
+THRESHOLD, OUTCOME, ALIAS, LINK, COLUMN = range(5)
+"""An alias table is an array with COLUMN words for each outcome, in this order."""
 
 
 def seed_key(seed: int) -> Array:
@@ -33,20 +33,20 @@ def seed_stream(stream: Array, key: Array, run: int) -> None:
         stream[i] = z ^ (z >> 31)
         stream[3 * LANES + i % LANES] = 1
     for _ in range(3):
-        _restock(stream)
+        _refill(stream)
     stream[_LEFT] = 0
 
 
 @formula
 def random_word(stream: Array) -> np.uint64:
     if stream[_LEFT] == 0:
-        _restock(stream)
+        _refill(stream)
     stream[_LEFT] -= np.uint64(1)
     return stream[np.uint64(_RESERVE) + stream[_LEFT]]  # type: ignore[no-any-return]
 
 
 @stage
-def _restock(stream: Array) -> None:
+def _refill(stream: Array) -> None:
     fill(stream, stream[_RESERVE:], _LEFT - _RESERVE)
     stream[_LEFT] = _LEFT - _RESERVE
 
@@ -119,50 +119,50 @@ def _stirling_rest(k: float) -> float:
 
 
 @stage
-def multinomial(stream: Array, trials: int, law: Array, tails: Array, counts: Array) -> None:
+def multinomial(stream: Array, trials: int, distribution: Array, tails: Array, counts: Array) -> None:
     """Draw `counts`, one binomial at a time. `tails` is scratch space."""
     tail = 0.0
-    for k in range(len(law) - 1, -1, -1):
+    for k in range(len(distribution) - 1, -1, -1):
         tails[k] = tail
-        tail += law[k]
-    for k in range(len(law)):
-        counts[k] = binomial(stream, trials, law[k], tails[k]) if trials else 0
+        tail += distribution[k]
+    for k in range(len(distribution)):
+        counts[k] = binomial(stream, trials, distribution[k], tails[k]) if trials else 0
         trials -= counts[k]
 
 
-def new_lottery(outcomes: int) -> Array:
-    return np.zeros(TICKET * outcomes, dtype=np.uint64)
+def new_alias_table(outcomes: int) -> Array:
+    return np.zeros(COLUMN * outcomes, dtype=np.uint64)
 
 
 @stage
-def set_odds(lottery: Array, weights: Array, outcomes: int) -> None:
-    """Walker's alias table for the prizes that are in `lottery`. It uses up `weights`, and never draws one of zero."""
+def build_alias_table(aliases: Array, weights: Array, outcomes: int) -> None:
+    """Walker's table for the outcomes that are in `aliases`. It uses up `weights`, and never draws one of zero."""
     total = 0.0
     for k in range(outcomes):
         total += weights[k]
     lights, heavies = 0, outcomes  # two stacks, which grow toward each other
     for k in range(outcomes):
         weights[k] = weights[k] / total * outcomes
-        lottery[TICKET * k + ALIAS] = lottery[TICKET * k + PRIZE]
-        lottery[TICKET * lights + LINK] = lottery[TICKET * (heavies - 1) + LINK] = k
+        aliases[COLUMN * k + ALIAS] = aliases[COLUMN * k + OUTCOME]
+        aliases[COLUMN * lights + LINK] = aliases[COLUMN * (heavies - 1) + LINK] = k
         lights += weights[k] < 1
         heavies -= weights[k] >= 1
     while lights > 0 and heavies < outcomes:
-        light, heavy = np.int64(lottery[TICKET * (lights - 1) + LINK]), np.int64(lottery[TICKET * heavies + LINK])
-        lottery[TICKET * light + THRESHOLD] = np.uint64(weights[light] * 2.0**64)
-        lottery[TICKET * light + ALIAS] = lottery[TICKET * heavy + PRIZE]
+        light, heavy = np.int64(aliases[COLUMN * (lights - 1) + LINK]), np.int64(aliases[COLUMN * heavies + LINK])
+        aliases[COLUMN * light + THRESHOLD] = np.uint64(weights[light] * 2.0**64)
+        aliases[COLUMN * light + ALIAS] = aliases[COLUMN * heavy + OUTCOME]
         weights[heavy] = (weights[heavy] - 1) + weights[light]
-        lottery[TICKET * (lights - 1) + LINK] = heavy
+        aliases[COLUMN * (lights - 1) + LINK] = heavy
         lights -= weights[heavy] >= 1
         heavies += weights[heavy] < 1
 
 
 @formula(inline=True)
-def draw(lottery: Array, outcomes: int, word: np.uint64) -> np.uint64:
-    """The prize that a random word wins. All but never does it depend on the word's low half, which is free for use."""
+def draw(aliases: Array, outcomes: int, word: np.uint64) -> np.uint64:
+    """The outcome for a random word. All but never does it depend on the word's low half, which is free for use."""
     column, fraction = scale(word, outcomes)
-    ticket = column * np.uint64(TICKET)
-    return lottery[ticket + np.uint64(PRIZE) + np.uint64(fraction >= lottery[ticket])]  # type: ignore[no-any-return]
+    first = column * np.uint64(COLUMN)
+    return aliases[first + np.uint64(OUTCOME) + np.uint64(fraction >= aliases[first])]  # type: ignore[no-any-return]
 
 
 @formula(inline=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from finitega.counts import Counts
 from finitega.experiment import Experiment, Records
 from finitega.individuals import Individuals
-from finitega.watching import GENERATION, RUN
+from finitega.recording import GENERATION, RUN
 
 
 def run_batch(experiment: Experiment, first: int, runs: int, report: Callable[[float], None]) -> Records:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.intrinsics import popcount
 from finitega.linking import kernel, stage
-from finitega.native import popcount
 from finitega.packing import BLOCK, unpack
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from finitega import laws
-from finitega.laws import NONE, MaskLaw, prepare
+from finitega import mask_distributions
+from finitega.intrinsics import fill, scale
 from finitega.linking import stage
+from finitega.mask_distributions import NONE, MaskDistribution, prepare
 from finitega.masks import alternate, draw_masks, scratch_masks
-from finitega.native import fill, scale
 from finitega.packing import BLOCK
-from finitega.parents import BY_LOTTERY, Wheel, allot, draw_parents
+from finitega.parents import INDEPENDENTLY, Wheel, draw_parents, draw_quotas
 from finitega.randomness import below, binomial, poisson
 from finitega.words import copy, locus_bit
 from gacore.arithmetic import FLOAT64
@@ -32,11 +32,11 @@ _PICKS, _SWITCHES, WHOLE_CHILD = range(3)
 class Variation(NamedTuple):
     rate: float
     meaning: int
-    crossover: MaskLaw
-    sprinkling: float
+    crossover: MaskDistribution
+    sparse_flips: float
     """How many flips fall on a string on average, where mutation is thin and even, and so needs no masks."""
-    flips: MaskLaw
-    back_flips: MaskLaw
+    flips: MaskDistribution
+    back_flips: MaskDistribution
     """The flips of ones, where they differ from those of zeros."""
     masks: Array
     other_masks: Array
@@ -44,55 +44,57 @@ class Variation(NamedTuple):
     byte_sums: Array
 
 
-def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskLaw]:
+def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskDistribution]:
     bias = FLOAT64.number(crossover.bias)
-    return _PICKS, laws.fair_coins(length) if bias == 0.5 else laws.field([bias] * length)
+    return _PICKS, mask_distributions.fair_bits(length) if bias == 0.5 else mask_distributions.bernoulli(
+        [bias] * length
+    )
 
 
-def _bit_flips(mutation: BitFlip, length: int) -> tuple[float, MaskLaw, MaskLaw]:
-    (up, down), none = map(FLOAT64.array, mutation.locus_rates(length)), laws.no_masks(length)
+def _bit_flips(mutation: BitFlip, length: int) -> tuple[float, MaskDistribution, MaskDistribution]:
+    (up, down), none = map(FLOAT64.array, mutation.locus_rates(length)), mask_distributions.no_masks(length)
     if not np.array_equal(up, down):
-        return 0.0, laws.field(up), laws.field(down)
+        return 0.0, mask_distributions.bernoulli(up), mask_distributions.bernoulli(down)
     if up.min() == up.max() < _THIN:
         # A Poisson number of flips with mean λ changes a bit with probability (1 − exp(−2λ))/2.
         return -length * math.log1p(-2 * up[0]) / 2, none, none
-    return 0.0, laws.field(up), none
+    return 0.0, mask_distributions.bernoulli(up), none
 
 
 _KERNELS: dict[type, Callable[[Any, int], Any]] = {
-    type(None): lambda _, length: (_PICKS, laws.no_masks(length)),
+    type(None): lambda _, length: (_PICKS, mask_distributions.no_masks(length)),
     UniformCrossover: _uniform,
-    GenePool: lambda _, length: (WHOLE_CHILD, laws.field(np.zeros(length))),
-    CutCrossover: lambda crossover, length: (_SWITCHES, laws.gaps(length, crossover.points)),
-    GeneticMap: lambda crossover, _: (_SWITCHES, laws.field((0, *crossover.fractions))),
-    MaskCrossover: lambda crossover, length: (_PICKS, laws.from_mapping(crossover.probabilities, length)),
+    GenePool: lambda _, length: (WHOLE_CHILD, mask_distributions.bernoulli(np.zeros(length))),
+    CutCrossover: lambda crossover, length: (_SWITCHES, mask_distributions.gaps(length, crossover.points)),
+    GeneticMap: lambda crossover, _: (_SWITCHES, mask_distributions.bernoulli((0, *crossover.fractions))),
+    MaskCrossover: lambda crossover, length: (_PICKS, mask_distributions.from_mapping(crossover.probabilities, length)),
     BitFlip: _bit_flips,
     MaskMutation: lambda mutation, length: (
         0.0,
-        laws.from_mapping(mutation.probabilities, length),
-        laws.no_masks(length),
+        mask_distributions.from_mapping(mutation.probabilities, length),
+        mask_distributions.no_masks(length),
     ),
 }
 
 
-def _laws(operator: object, length: int) -> Any:
+def _masks_of(operator: object, length: int) -> Any:
     for family, build in _KERNELS.items():
         if isinstance(operator, family):
             return build(operator, length)
     raise InputError(
-        f"simulate has no kernel for {type(operator).__name__}; give its law as a MaskCrossover or a MaskMutation"
+        f"simulate has no kernel for {type(operator).__name__}; give it as a MaskCrossover or a MaskMutation"
     )
 
 
 def new_variation(ga: GA) -> Variation:
     rate = 0.0 if ga.crossover is None else FLOAT64.number(ga.crossover.rate)
-    parts = (*_laws(ga.crossover, ga.length), *_laws(ga.mutation, ga.length))
+    parts = (*_masks_of(ga.crossover, ga.length), *_masks_of(ga.mutation, ga.length))
     scratch = scratch_masks(ga.length), scratch_masks(ga.length), np.zeros((2, BLOCK), dtype=np.uint32)
     return Variation(rate, *parts, *scratch, np.zeros((8, 256)))  # type: ignore[call-arg]
 
 
 @stage
-def pool_alleles(law: MaskLaw, parents: Array, weights: Array, sums: Array) -> None:
+def pool_alleles(distribution: MaskDistribution, parents: Array, weights: Array, sums: Array) -> None:
     """Set a gene pool's chances to the parents' weighted allele frequencies, by way of a histogram of each byte."""
     for w in range(len(parents)):
         row = parents[w]
@@ -104,11 +106,11 @@ def pool_alleles(law: MaskLaw, parents: Array, weights: Array, sums: Array) -> N
             table, half = sums[octet], 128
             for locus in range(64 * w + 8 * octet, 64 * w + 8 * octet + 8):
                 zeros, ones = _fold(table[:half], table[half : 2 * half])
-                if locus < law.length:
-                    law.chances[locus] = ones / (zeros + ones)
+                if locus < distribution.length:
+                    distribution.chances[locus] = ones / (zeros + ones)
                 half >>= 1
             table[0] = 0
-    prepare(law)
+    prepare(distribution)
 
 
 @formula
@@ -139,7 +141,7 @@ def breed(
         pooled = variation.meaning == WHOLE_CHILD and not copied
         if pooled:
             left, each = left * each, 1
-        level = allot(wheel, levels, stream, left) if left and not pooled else BY_LOTTERY
+        level = draw_quotas(wheel, levels, stream, left) if left and not pooled else INDEPENDENTLY
         while left:
             count = min(left, BLOCK)
             first, second = mates[0][:count], mates[1][:count]
@@ -148,7 +150,7 @@ def breed(
             elif not pooled:
                 level = draw_parents(wheel, levels, stream, level, first)
                 if not copied:
-                    draw_parents(wheel, levels, stream, BY_LOTTERY, second)
+                    draw_parents(wheel, levels, stream, INDEPENDENTLY, second)
             if copied:
                 _clone(parents, first, children, born)
             else:
@@ -200,7 +202,7 @@ def mutate(variation: Variation, stream: Array, strings: Array) -> None:
 
 
 @stage
-def sprinkle(stream: Array, mean: float, length: int, randoms: Array, strings: Array) -> None:
+def flip_sparsely(stream: Array, mean: float, length: int, randoms: Array, strings: Array) -> None:
     """Flip a Poisson number of random bits, `mean` for each string."""
     for start in range(0, strings.shape[1], _STRINGS_IN_CACHE):
         count = min(_STRINGS_IN_CACHE, strings.shape[1] - start)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from finitega.intrinsics import popcount
 from finitega.linking import stage
-from finitega.native import popcount
 from gacore.compilation import formula
 from gacore.scalars import Array
 

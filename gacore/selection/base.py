@@ -10,6 +10,7 @@ from gacore.arithmetic import FLOAT64
 from gacore.compilation import compiled
 from gacore.description import Description
 from gacore.scalars import Array, Number, exact, is_symbolic
+from gacore.stored import stored_as
 
 _CLAIMS = (
     *("ranks", "is_linear", "is_smooth", "polynomial_degree", "irrational", "lowest_fitness"),
@@ -18,6 +19,7 @@ _CLAIMS = (
 """The attributes that describe `factors`, and so are not inherited past an override of it."""
 
 
+@stored_as("Selection")
 class Selection(Description):
     """A selection rule: the factor by which it multiplies the frequency of a string at each fitness level.
 
@@ -84,13 +86,6 @@ class Selection(Description):
             A finite factor of at least 0 for each level. None may depend on the levels that are absent.
         """
         raise NotImplementedError(f"{type(self).__name__} must define factors(fitness, frequencies)")
-
-    @property
-    def rule(self) -> Selection:
-        return self
-
-    def settings(self) -> tuple[Number, int]:
-        return 0, 0
 
     def check_fitness(self, fitness: Array) -> None:
         """Raise `InputError` if the rule cannot select on these values."""

@@ -109,7 +109,3 @@ def dot(a: Array, b: Array) -> Number:
     if len(a) % 2:
         even = even + a[len(a) - 1] * b[len(a) - 1]
     return even + odd
-
-
-def level_factors(rule: Number, setting: Number, size: int, levels: Array, shares: Array, factors: Array) -> None:
-    factors[:] = rule.factors(levels, shares)

@@ -49,6 +49,7 @@ class Proportional(CompiledSelection):
     array([0.5, 1.5])
     """
 
+    kind = "proportional"
     is_linear = is_smooth = True
     ranks = False
     lowest_fitness = 0.0
@@ -123,6 +124,7 @@ class Tournament(CompiledSelection):
     array([0.25, 1.75])
     """
 
+    kind = "tournament"
     size: int = number(COUNT, default=2)
     is_smooth = True
 
@@ -181,6 +183,7 @@ class LinearRanking(CompiledSelection):
     array([0.75, 1.25])
     """
 
+    kind = "linear-ranking"
     pressure: Number = number(Bounds(1, 2, hint="it is the best string's expected offspring"), default=2)
     is_smooth = True
 
@@ -231,6 +234,7 @@ class Truncation(CompiledSelection):
     3
     """
 
+    kind = "truncation"
     fraction: Number = number(Bounds(0, 1, excludes_low=True, hint="for the best 30%, pass 0.3"), default=0.5)
 
     def setting(self, number: Callable[[Number], Number]) -> Number:
@@ -288,6 +292,7 @@ class SigmaScaling(CompiledSelection):
     array([0.5, 1.5])
     """
 
+    kind = "sigma-scaling"
     cap: Number | None = number(Bounds(0, excludes_low=True, hint="1.5 is usual"), default=None)
     ranks = False
     irrational = "deviation"
@@ -346,6 +351,7 @@ class Boltzmann(CompiledSelection):
     array([0.5, 1.5])
     """
 
+    kind = "boltzmann"
     beta: Number = number(Bounds(0, hint="to minimise, negate the landscape"), default=1)
     is_linear = is_smooth = True
     ranks = False

@@ -12,7 +12,6 @@ from gacore.errors import InputError, LimitError
 from gacore.ga import GA
 from gacore.landscapes.unitation import Needle
 from gacore.scalars import exact, is_symbolic
-from gacore.selection.formulas import level_factors
 from gacore.selection.rules import Boltzmann, LinearRanking, Proportional, Tournament
 from gadyn.results.base import Result
 from gadyn.results.text import Columns
@@ -65,11 +64,9 @@ def gene_pool_equation(ga: Any, length: Any = None) -> GenePoolEquation:
     if any(sympy.sympify(value).has(x) for value in (length or 0, *(p.value for p in ga.parameters.values()))):
         raise InputError("the GA uses the symbol x, which stands for the allele frequency here; rename it")
     levels, shares, ones = zip(*_levels(ga, x, length), strict=True)
-    setting, size = ga.selection.settings()
-    factors = np.empty(len(levels), dtype=object)
     # Running sums of long expressions are slow, so the shares go in by name.
     names, one_names = ([sympy.Dummy() for _ in levels] for _ in range(2))
-    level_factors(ga.selection.rule, sympy.sympify(exact(setting)), size, np.array(levels), np.array(names), factors)
+    factors = ga.selection.factors(np.array(levels), np.array(names))
     meanings = dict(zip(names + one_names, shares + ones, strict=True))
     selected = _over_one_denominator(factors, one_names).xreplace(meanings)
     up, down = (exact(rates[0]) for rates in ga.mutation.locus_rates(1))

@@ -1,7 +1,6 @@
-"""Figures of finite runs. Import this inside `plot` methods, since it loads matplotlib."""
+"""Figures of finite runs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +10,11 @@ from gacore.arithmetic import FLOAT64
 from gacore.errors import InputError
 from gacore.validation import Bounds, unknown
 from gadyn.figures.style import BLUE, GREY, PALETTE, SKY, VERMILION, axes, legend, plain
-
-if TYPE_CHECKING:
-    from gadyn.finite.climbing import Climbs
-    from gadyn.finite.cross_validation import CrossValidation
-    from gadyn.finite.markov import MarkovChain
-    from gadyn.finite.runs import Runs
-    from gadyn.finite.waiting_summaries import WaitingTime
+from gadyn.finite.climbing import Climbs
+from gadyn.finite.cross_validation import CrossValidation
+from gadyn.finite.markov import MarkovChain
+from gadyn.finite.runs import Runs
+from gadyn.finite.waiting_summaries import WaitingTime
 
 MOST_RUNS_DRAWN = 30
 _DASHES = ("-", "--", ":", "-.")

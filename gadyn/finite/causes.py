@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from finitega.states import is_on_classes
 from gacore.engine import Engine
+from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
 from gadyn.dynamics.numerics.stability import outer_margin
 from gadyn.finite.methods import crosses
@@ -21,7 +21,7 @@ EXPLANATIONS = {
 }
 
 _SETTLING_GENERATIONS = 2000
-_WORK_FOR_BASINS = 3e9
+_MOST_PRODUCTS = 10**9
 
 
 def likely_cause(model: Engine, path: Array, spread: Array, parting: int, runs: Runs) -> str:
@@ -61,8 +61,10 @@ def _symmetric_part(vector: Array, permutation: Array) -> Array:
 
 def _ends_in_another_basin(model: Engine, end: Array, runs: Runs) -> bool:
     """Whether the model, carried on from the runs that strayed furthest, settles away from where it does itself."""
-    step = model.length**3 / 12 if is_on_classes(model) else 3.0**model.length
-    generations = int(min(_SETTLING_GENERATIONS, _WORK_FOR_BASINS / step / 3))
+    on_classes = isinstance(model.space, UnitationClasses)
+    generations = min(
+        _SETTLING_GENERATIONS, _MOST_PRODUCTS // (model.length**3 // 12 + 1 if on_classes else 3**model.length)
+    )
     if generations < 100:
         return False
 
@@ -70,7 +72,7 @@ def _ends_in_another_basin(model: Engine, end: Array, runs: Runs) -> bool:
         tail = model.trajectory(p, generations)[-generations // 4 :]
         return np.array(model.observe(tail), dtype=float)
 
-    counts = runs.unitation if is_on_classes(model) else runs.final_counts()
+    counts = runs.unitation if on_classes else runs.final_counts()
     own, fitness = settled(end), model.fitness
     for run in {runs.final_mean_fitness.argmin(), runs.final_mean_fitness.argmax()}:
         other = settled(counts[run] / runs.population_size)

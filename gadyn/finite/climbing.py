@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega.packing import unpack
+import finitega
+from finitega import unpack
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gacore.strings import as_bits, as_text
 from gacore.validation import COUNT, REAL, Bounds, unknown
 from gadyn.finite.conditions import OPTIMUM, as_condition, known_optimum
+from gadyn.finite.ensembles import require_room
 from gadyn.finite.execution import batches, perform, worker_count
-from gadyn.finite.records import require_room
 from gadyn.finite.simulation import read_seed
 from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
@@ -31,6 +33,7 @@ _METHODS = ("steepest-ascent", "next-ascent", "random-mutation")
 _FEWEST_IN_A_BATCH = 16
 
 
+@stored_as("Climbs")
 @dataclass(frozen=True, eq=False, repr=False)
 class Climbs(Result):
     """Runs of a hill climber."""
@@ -114,10 +117,8 @@ def hill_climb(
         if not isinstance(stop_at, Real):
             raise InputError(f'stop_at is {stop_at!r}, but a climber has no population; give "optimum" or a fitness')
         stop_at = float(REAL.check("stop_at", stop_at))
-    from finitega.climbers import Climb, climb_batch
-
     optimum = landscape.optimum
-    climb = Climb(
+    climb = finitega.Climb(
         landscape,
         _METHODS.index(method),
         min(goal for goal in (stop_at, optimum, math.inf) if goal is not None),
@@ -129,7 +130,7 @@ def hill_climb(
     parts = batches(runs, 3e-8 * budget * runs, count, executor, _FEWEST_IN_A_BATCH)
     finished: dict[int, Any] = {}
     tasks, sizes = [(climb, *part) for part in parts], [size for _, size in parts]
-    perform(climb_batch, tasks, sizes, "climbing", executor, count, finished.__setitem__)
+    perform(finitega.climb_batch, tasks, sizes, "climbing", executor, count, finished.__setitem__)
     spent, best, strings, history = map(np.concatenate, zip(*map(finished.get, range(len(parts))), strict=True))
     texts = tuple(map(as_text, unpack(strings.T, landscape.length)))
     return Climbs(

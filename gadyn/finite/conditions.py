@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from finitega.experiment import Probe
+from finitega import Criterion
 from gacore.arithmetic import FLOAT64
 from gacore.description import Description, number, part
 from gacore.errors import InputError
@@ -13,6 +13,7 @@ from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import read_schema
 from gacore.landscapes.terms import CountTerm, SchemaTerm, Terms
 from gacore.scalars import Number, exact
+from gacore.stored import stored_as
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence
 
 OPTIMUM = "optimum"
@@ -21,13 +22,16 @@ _ROUNDING = 1e-14
 _SHARE = Bounds(0, 1, excludes_low=True, hint="for half, pass 0.5")
 
 
+@stored_as("Fitness")
 @dataclass(frozen=True)
 class Fitness(Description):
     """The strings whose fitness is `at_least` this, as the target of a `Share`."""
 
+    kind = "fitness"
     at_least: Number = number()
 
 
+@stored_as("Condition")
 class Condition(Description):
     """A test of one generation, which must hold for `lasting` generations in a row and is dated from the first."""
 
@@ -40,7 +44,7 @@ class Condition(Description):
         if self.at_least is not None and self.below is not None:
             raise InputError(f"{type(self).__name__} has at_least={self.at_least} and below={self.below}; give one")
 
-    def probe(self, landscape: Landscape, size: int) -> Probe:
+    def criterion(self, landscape: Landscape, size: int) -> Criterion:
         """The test as the kernels take it, for a population of `size` strings."""
         raise NotImplementedError
 
@@ -58,6 +62,7 @@ class Share(Condition):
     of numbers of ones (any of them), or `Fitness(at_least)`.
     """
 
+    kind = "share"
     target: Any = part(Fitness)
     at_least: Number | None = number(_SHARE, default=None)
     _: KW_ONLY
@@ -79,22 +84,23 @@ class Share(Condition):
             )
         object.__setattr__(self, "target", tuple(sorted(set(parts))) if several else parts[0])
 
-    def probe(self, landscape: Landscape, size: int) -> Probe:
+    def criterion(self, landscape: Landscape, size: int) -> Criterion:
         share = self.at_least or self.below
         bound = 1 if share is None else math.ceil(_fraction(share) * size)
-        probe = Probe(bound, below=self.below is not None, lasting=self.lasting)
+        criterion = Criterion(bound, below=self.below is not None, lasting=self.lasting)
         if isinstance(self.target, Fitness):
-            return probe._replace(floor=FLOAT64.number(self.target.at_least))
+            return criterion._replace(floor=FLOAT64.number(self.target.at_least))
         if self.target == OPTIMUM:
-            return probe._replace(floor=known_optimum(landscape))
+            return criterion._replace(floor=known_optimum(landscape))
         parts = self.target if isinstance(self.target, tuple) else (self.target,)
-        return probe._replace(members=_members(parts, landscape.length))
+        return criterion._replace(members=_members(parts, landscape.length))
 
 
 @dataclass(frozen=True, repr=False)
 class MeanFitness(Condition):
     """The population's mean fitness is `at_least` this, or is `below` it."""
 
+    kind = "mean-fitness"
     at_least: Number | None = number(default=None)
     _: KW_ONLY
     below: Number | None = number(default=None)
@@ -105,10 +111,10 @@ class MeanFitness(Condition):
         if self.at_least is None and self.below is None:
             raise InputError("MeanFitness has no bound; write MeanFitness(9) or MeanFitness(below=9)")
 
-    def probe(self, landscape: Landscape, size: int) -> Probe:
+    def criterion(self, landscape: Landscape, size: int) -> Criterion:
         bound = FLOAT64.number(self.at_least if self.below is None else self.below)
         bound -= _ROUNDING * abs(bound)
-        return Probe(bound, mean=True, below=self.below is not None, lasting=self.lasting)
+        return Criterion(bound, mean=True, below=self.below is not None, lasting=self.lasting)
 
 
 def as_condition(given: Any) -> Condition:

@@ -6,36 +6,36 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega.experiment import Start
-from finitega.states import start_in_states
-from fullmodel import FullModel
-from gacore.engine import Engine
-from gacore.errors import InputError, LimitError
+from finitega import Start
+from gacore.engine import Engine, require_ga
+from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.scalars import Array
-from gacore.validation import COUNT, NATURAL, unknown
+from gacore.stored import stored_as
+from gacore.validation import COUNT, NATURAL
+from gadyn.dynamics.engines import engine_for
 from gadyn.finite.causes import EXPLANATIONS, likely_cause
+from gadyn.finite.ensembles import require_room
 from gadyn.finite.methods import crosses
-from gadyn.finite.records import require_room
 from gadyn.finite.runs import Runs
-from gadyn.finite.simulation import require_ga, simulate
-from gadyn.finite.spread import grain, predicted_spread
+from gadyn.finite.simulation import simulate
+from gadyn.finite.spread import predicted_spread, resolution
 from gadyn.finite.starts import read_start
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
-from unitation import UnitationModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LONGEST_ON_STRINGS = 16
-_ENGINES: dict[str, type[Engine]] = {"unitation": UnitationModel, "full": FullModel}
+MOST_CLASSES = 1 << 16
+_SHORTEN = "use a shorter string", "simulate alone"
 _FALSE_ALARM = 1e-3
 """The chance that sampling error alone parts runs that follow the model, over all generations."""
 _SPREAD_FACTOR = 2
 
 
+@stored_as("CrossValidation")
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Result):
     """The mean fitness of finite runs beside the model's, with the spread that the model predicts for them."""
@@ -102,7 +102,7 @@ def cross_validate(
     their own spread is within a factor of 2 of the predicted one, and ± that spread is narrower than the range of
     fitness. `model` is "unitation" or "full", and by default the smaller one that is exact.
     """
-    require_ga(ga)
+    require_ga("cross_validate", ga)
     size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
     first = read_start(start, ga.length, size)
     engine = _engine(ga, first, model)
@@ -110,9 +110,11 @@ def cross_validate(
     require_room(f"the model's populations in {generations:,} generations", needed, "ask for fewer")
     options = {"seed": seed, "start": start, "executor": executor, "workers": workers}
     ensemble: Runs = simulate(ga, size, generations, runs, **options)
-    path = engine.trajectory(start_in_states(first, engine)[1], generations)
+    path = engine.trajectory(first.on(engine.space)[1], generations)
     expected, spread = engine.observe(path), predicted_spread(engine, path, size, first.copies is None)
-    parts_at, symptom = _parting(ensemble.mean_fitness, expected, spread, grain(engine.fitness, path, size), engine)
+    parts_at, symptom = _first_disagreement(
+        ensemble.mean_fitness, expected, spread, resolution(engine.fitness, path, size), engine
+    )
     cause, explanation = None, f"the runs keep within the predicted spread for {counted(generations, 'generation')}"
     if parts_at is not None:
         cause = likely_cause(engine, path, spread, parts_at, ensemble)
@@ -124,26 +126,20 @@ def cross_validate(
 
 
 def _engine(ga: GA, start: Start, choice: str | None) -> Engine:
-    if choice is not None and choice not in _ENGINES:
-        raise unknown("model", choice, _ENGINES)
-    on_classes = ga if crosses(ga) else replace(ga, crossover=None)
-    refusal = UnitationModel.refusal(on_classes)
-    if refusal is None and crosses(ga) and start.bits is not None and np.ptp(start.bits, axis=1).any():
-        refusal = InputError("the unitation model cannot start from strings that tell loci apart; use FullModel")
-    if choice == "unitation" and refusal is not None:
-        raise refusal
-    if choice != "full" and refusal is None:
-        return UnitationModel(on_classes)
-    if ga.length > LONGEST_ON_STRINGS:
-        cause = f"{str(refusal).partition('; ')[0]}, and " if refusal else ""
+    # Without crossover it does not matter where the ones are, so any start will do.
+    ga, strings = (ga, start.bits) if crosses(ga) else (replace(ga, crossover=None), None)
+    try:
+        engine = engine_for(ga, engine=choice, strings=strings)
+    except LimitError as error:
+        raise LimitError(error.cause, *_SHORTEN) from None
+    if (classes := engine.partition_for(ga).size) > MOST_CLASSES:
         raise LimitError(
-            f"{cause}the full model's spread at length {ga.length} would take too long (the limit is length "
-            f"{LONGEST_ON_STRINGS}); use a shorter string, or simulate alone"
+            f"the spread is predicted on up to {MOST_CLASSES:,} classes, but {engine.title} has {classes:,}", *_SHORTEN
         )
-    return FullModel(ga)
+    return engine(ga)
 
 
-def _parting(
+def _first_disagreement(
     observed: Array, expected: Array, spread: Array, step: Array, model: Engine
 ) -> tuple[int | None, str | None]:
     """The first generation that fails a test, and which. `step` is what a single string adds to mean fitness."""

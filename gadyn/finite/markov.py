@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega import chain
-from finitega.states import is_on_classes, start_in_states, state_bits
+from finitega import markov_chain as chain
 from gacore.arithmetic import FLOAT64, Arithmetic, Exact
 from gacore.budget import Request, Workload
 from gacore.errors import InputError, LimitError
 from gacore.model import Model
+from gacore.partitions import Partition, UnitationClasses
 from gacore.rational import RationalFunctions, expressions_of, in_field, leaves
 from gacore.scalars import Array, Number, exact
 from gacore.spaces import Simplex
+from gacore.stored import stored_as
 from gacore.validation import COUNT, is_sequence
-from gadyn.dynamics.models import labels, require_model
+from gadyn.dynamics.models import require_model
 from gadyn.finite.conditions import OPTIMUM, as_condition
 from gadyn.finite.methods import crosses
-from gadyn.finite.starts import read_start
+from gadyn.finite.starts import Point, read_start
 from gadyn.results.base import Result
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
@@ -34,6 +35,7 @@ HIGHEST_DEGREES = (2500, 80, 30, 12, 8)
 """Exact solutions grow with states × N × ℓ. These are its limits with no symbol, one, two, three and more."""
 
 
+@stored_as("MarkovChain")
 @dataclass(frozen=True, eq=False, repr=False)
 class MarkovChain(Result):
     """The finite GA as a Markov chain on populations (Nix & Vose 1992), in the model's arithmetic.
@@ -51,9 +53,9 @@ class MarkovChain(Result):
         object.__setattr__(self, "population_size", size)
         if not isinstance(model.space, Simplex):
             raise InputError(f"the states of {model!r} are not populations; pass FullModel(ga) or UnitationModel(ga)")
-        if model.ga is not None and model.space.size != 1 << model.ga.length and crosses(model.ga):
+        if model.ga is not None and crosses(model.ga) and not _is_on_strings(model):
             raise InputError(
-                "with crossover, the counts in unitation classes are no Markov chain, because a finite population "
+                "with crossover, the counts in classes of strings are no Markov chain, because a finite population "
                 "is not symmetric; use FullModel(ga), or a GA with crossover=None"
             )
         self._require_few_states()
@@ -159,8 +161,8 @@ class MarkovChain(Result):
         """The mean of `simulate`'s waiting time, by default from a random population."""
         target = self.satisfies(until)
         sure = chain.sure_to_reach(self._graph, target)
-        founders, law = self._founders(start)
-        possible = (self.states == founders).all(axis=1) if len(founders) else ~self.states[:, law == 0].any(axis=1)
+        founders, shares = self._founders(start)
+        possible = (self.states == founders).all(axis=1) if len(founders) else ~self.states[:, shares == 0].any(axis=1)
         if not sure[possible].all():
             return math.inf
 
@@ -176,37 +178,33 @@ class MarkovChain(Result):
         model: Any = self.model
         if model.ga is None:
             raise InputError("this model has no GA, so give the target as one truth value for each state")
-        probe = as_condition(condition).probe(model.ga.landscape, self.population_size)
-        if probe.lasting > 1:
+        criterion = as_condition(condition).criterion(model.ga.landscape, self.population_size)
+        if criterion.lasting > 1:
             raise InputError(f"{condition!r} is about several generations, but a state is one; leave out lasting")
-        if probe.members is not None:
-            if probe.members.schemas and is_on_classes(model) and model.length > 1:
-                raise InputError(f"unitation classes do not show {condition!r}; build the chain on FullModel(ga)")
-            measure = self.states @ (probe.members.evaluate(state_bits(model)) >= probe.floor)
-        else:
-            fitness = FLOAT64.array(model.fitness)
-            measure = (
-                self.states @ fitness / self.population_size if probe.mean else self.states @ (fitness >= probe.floor)
-            )
-        holds: Array = (measure < probe.bound) == probe.below
-        return holds
+        if criterion.members is None:
+            return criterion.met_by(self.states, FLOAT64.array(model.fitness))
+        if not _is_on_strings(model) and (criterion.members.schemas or not isinstance(model.space, UnitationClasses)):
+            raise InputError(f"the model's classes do not show {condition!r}; build the chain on FullModel(ga)")
+        return criterion.met_by(self.states, criterion.members.evaluate(model.space.representatives()))
 
     def _founders(self, start: Any) -> tuple[Array, Array]:
-        """The first generation's counts if they are given, and else the law of its strings."""
+        """The first generation's counts if they are given, and else the distribution of its strings."""
         model: Any = self.model
-        nobody, start = np.zeros(0, dtype=np.int64), getattr(start, "population", start)
+        nobody = np.zeros(0, dtype=np.int64)
+        if isinstance(start, Point) and start.model.space == model.space:
+            start = start.population
         if start is None and model.ga is not None:
             return nobody, model.uniform()
         if model.ga is None or (np.shape(start) == (model.space.size,) and not isinstance(start[0], str)):
             return nobody, model.space.validate(start, model.arithmetic)
-        return start_in_states(read_start(start, model.length, self.population_size), model)
+        return read_start(start, model.length, self.population_size).on(model.space)
 
     def _start(self, start: Any, arithmetic: Arithmetic) -> Array:
-        founders, law = self._founders(start)
+        founders, shares = self._founders(start)
         if len(founders):
             return arithmetic.array((self.states == founders).all(axis=1).astype(int))
-        law = arithmetic.array(law)
-        return chain.multinomial_laws(self.states, (law / law.sum())[None])[:, 0]
+        shares = arithmetic.array(shares)
+        return chain.multinomial_matrix(self.states, (shares / shares.sum())[None])[:, 0]
 
     def _shares(self, arithmetic: Arithmetic) -> Array:
         shares: Array = arithmetic.array(self.states) / arithmetic.number(exact(self.population_size))
@@ -220,17 +218,17 @@ class MarkovChain(Result):
         model: Any = self.model
 
         def on_quotients(field: RationalFunctions) -> Array:
-            return expressions_of(field.array(work(self._steps(type(model)(model.ga, field)), field)))
+            return expressions_of(field.array(work(self._steps(model.with_arithmetic(field)), field)))
 
         return in_field(on_quotients, model.fitness)
 
     @cached_property
-    def _laws(self) -> Array:
-        return self._in_symbols(lambda laws, _: laws) if self._symbols else self._steps(self.model)
+    def _children(self) -> Array:
+        return self._in_symbols(lambda children, _: children) if self._symbols else self._steps(self.model)
 
     @cached_property
     def _matrix(self) -> Array:
-        return chain.multinomial_laws(self.states, self._laws)
+        return chain.multinomial_matrix(self.states, self._children)
 
     def _solve(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`_on_matrix` for work that inverts it, unless the exact answer would be too long."""
@@ -246,12 +244,14 @@ class MarkovChain(Result):
     def _on_matrix(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`work(transition matrix, arithmetic)`, in the form in which users get numbers."""
         if self._symbols:
-            return self._in_symbols(lambda laws, field: work(chain.multinomial_laws(self.states, laws), field))
+            return self._in_symbols(
+                lambda children, field: work(chain.multinomial_matrix(self.states, children), field)
+            )
         return work(self._matrix, self.model.arithmetic)
 
     @cached_property
     def _graph(self) -> Any:
-        return chain.transition_graph(self.states, self._laws != 0)
+        return chain.transition_graph(self.states, self._children != 0)
 
     @cached_property
     def _classes(self) -> list[tuple[Array, bool]]:
@@ -266,7 +266,7 @@ class MarkovChain(Result):
         )
 
     def shown_columns(self) -> Columns:
-        names = labels(self.model)
+        names = self.model.space.labels()
         populations = [", ".join(f"{state[k]} × {names[k]}" for k in np.flatnonzero(state)) for state in self.states]
         return {"state": np.arange(len(self.states)), "population": populations, "mean_fitness": self.mean_fitness}
 
@@ -277,6 +277,10 @@ class MarkovChain(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """The long-run distribution of mean fitness, from a random start."""
         return draw("runs:plot_chain", self, ax)
+
+
+def _is_on_strings(model: Model) -> bool:
+    return isinstance(model.space, Partition) and set(model.space.class_sizes()) == {1}
 
 
 def _waits(matrix: Array, waiting: Array, arithmetic: Arithmetic) -> Array:

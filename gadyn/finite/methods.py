@@ -1,23 +1,19 @@
-"""The choice between making every child and drawing counts, with the limits and rough costs of each."""
+"""The choice between making every child and drawing counts, with the limits and the size of each."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from finitega.experiment import Experiment
-from finitega.packing import word_count
-from fullmodel import FullModel
+from finitega import Experiment, word_count
+from fullmodel import FullModel, enumerate_crossover, enumerate_mutation
 from gacore.arithmetic import FLOAT64
 from gacore.crossover import GenePool
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
-from gacore.mutation import BitFlip, MaskMutation
 from gacore.scalars import Array
 from gacore.selection.base import is_compiled
 from gacore.validation import unknown
-from gadyn.exact.enumeration import enumerate_crossover, enumerate_mutation
 from unitation import UnitationModel
-from unitation.variation import ClassMutation
 
 METHODS = ("auto", "individuals", "classes", "strings")
 MOST_POPULATION_BYTES = 8 << 30
@@ -36,28 +32,27 @@ def with_method(experiment: Experiment, method: str) -> tuple[Experiment, str]:
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     if method == "auto":
-        ranked = sorted(METHODS[1:], key=lambda name: generation_seconds(experiment, name))
+        ranked = sorted(METHODS[1:], key=lambda name: generation_size(experiment, name))
         method = next((name for name in ranked if refusal(experiment, name) is None), "individuals")
     if (error := refusal(experiment, method)) is not None:
         raise error
     ga = experiment.ga
     if method == "classes":
-        rows = ClassMutation(ga.mutation, ga.length, FLOAT64).rows
-        return replace(experiment, model=UnitationModel(replace(ga, crossover=None)), heredity=rows[:, None]), method
+        model = UnitationModel(replace(ga, crossover=None))
+        return replace(experiment, model=model, transmission=model.mutation_rows[:, None]), method
     if method == "strings":
-        return replace(experiment, model=FullModel(ga), heredity=_heredity(ga)), method
+        return replace(experiment, model=FullModel(ga), transmission=_transmission(ga)), method
     return experiment, method
 
 
-def _has_heredity(ga: GA) -> bool:
+def _has_transmission(ga: GA) -> bool:
     """Whether a table of every mating's children is quicker than a call of the full model."""
     return ga.length <= 5 and not isinstance(ga.crossover, GenePool) if crosses(ga) else ga.length <= 8
 
 
-def _heredity(ga: GA) -> Array | None:
-    if not _has_heredity(ga):
+def _transmission(ga: GA) -> Array | None:
+    if not _has_transmission(ga):
         return None
-    assert isinstance(ga.mutation, BitFlip | MaskMutation)
     strings = np.arange(1 << ga.length)
     mutated = enumerate_mutation(ga.mutation, strings, FLOAT64)
     if ga.crossover is None or not crosses(ga):
@@ -86,7 +81,7 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
     elif crosses(ga):
         cause = "with crossover it matters where the ones are"
     elif experiment.record & {"counts", "last_counts"} or any(
-        probe.members and probe.members.schemas for probe in experiment.probes
+        criterion.members and criterion.members.schemas for criterion in experiment.criteria
     ):
         cause = "classes do not show strings or schemas"
     else:
@@ -100,15 +95,15 @@ def population_bytes(experiment: Experiment) -> int:
     return experiment.size * (8 * words * word_count(experiment.ga.length) + 24 + levels)
 
 
-def generation_seconds(experiment: Experiment, method: str) -> float:
-    """A generation's rough cost. It is a formula and not a timing, so that a seed always means the same method."""
+def generation_size(experiment: Experiment, method: str) -> float:
+    """About how many operations a generation takes. It decides the method, and so which runs a seed gives."""
     ga = experiment.ga
     if method == "classes":
-        return 6e-7 + 6e-8 * ga.length
-    if method == "strings" and _has_heredity(ga):
-        return 6e-7 + 6e-8 * 2.0**ga.length + 2e-10 * (8.0 if crosses(ga) else 4.0) ** ga.length
+        return 600 + 60 * ga.length
+    if method == "strings" and _has_transmission(ga):
+        return 600 + 60 * 2.0**ga.length + (8.0 if crosses(ga) else 4.0) ** ga.length / 5
     if method == "strings":
         length = min(ga.length, 64)
-        return 6e-5 + 1e-7 * 2.0**length + 2e-9 * crosses(ga) * 3.0**length
-    per_child = 2e-6 if ga.landscape.terms().functions else 3e-9 + 5e-9 * word_count(ga.length)
-    return 8e-7 + per_child * experiment.size
+        return 60_000 + 100 * 2.0**length + 2 * crosses(ga) * 3.0**length
+    per_child = 2000 if ga.landscape.terms().functions else 3 + 5 * word_count(ga.length)
+    return 800 + per_child * experiment.size

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega.experiment import Experiment, Probe, Records, Start
+from finitega import Criterion, Experiment, Records, Start
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gadyn.finite.conditions import OPTIMUM, Condition, Share, as_condition, as_conditions
+from gadyn.finite.ensembles import run_ensemble
 from gadyn.finite.methods import with_method
-from gadyn.finite.records import carry_out
 from gadyn.finite.waiting_summaries import WaitingTime
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.export import json_text
+from gadyn.results.records import stored_values
 from gadyn.results.text import Columns, counted
 
 if TYPE_CHECKING:
@@ -25,10 +27,11 @@ if TYPE_CHECKING:
     from xarray import Dataset
 
 
-def probes(conditions: Sequence[Condition], stops: Sequence[Condition], ga: GA, size: int) -> tuple[Probe, ...]:
-    return tuple(one.probe(ga.landscape, size)._replace(stops=one in stops) for one in conditions)
+def criteria(conditions: Sequence[Condition], stops: Sequence[Condition], ga: GA, size: int) -> tuple[Criterion, ...]:
+    return tuple(one.criterion(ga.landscape, size)._replace(stops=one in stops) for one in conditions)
 
 
+@stored_as("Runs")
 @dataclass(frozen=True, eq=False, repr=False)
 class Runs(Result):
     """Runs of a finite GA. After a run has stopped, its floats are NaN, and its counts and bits are 0.
@@ -120,11 +123,11 @@ class Runs(Result):
             start=self.start,
             children=self.children,
             universal=self.sampling == "universal",
-            probes=probes((*new, *self.stop_at), self.stop_at, self.ga, self.population_size),
+            criteria=criteria((*new, *self.stop_at), self.stop_at, self.ga, self.population_size),
             every=self.generations + 1,
             record=record,
         )
-        records = carry_out(*with_method(experiment, self.method), self.runs, executor, workers)
+        records = run_ensemble(*with_method(experiment, self.method), self.runs, executor, workers)
         if not np.array_equal(records.last[:, 1], self.final_mean_fitness):
             raise InputError(
                 "this was not recorded, and the runs came out differently when they were made again (random Python "
@@ -159,7 +162,7 @@ class Runs(Result):
         return table
 
     def to_json(self) -> str:
-        return json_text({item.name: getattr(self, item.name) for item in fields(self)} | self._hits())
+        return json_text(stored_values(self) | self._hits())
 
     def to_dataset(self) -> Dataset:
         return super().to_dataset().assign({name: ("run", times) for name, times in self._hits().items()})

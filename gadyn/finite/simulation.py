@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from finitega.experiment import Experiment
-from finitega.packing import unpack
+from finitega import Experiment, unpack
+from gacore import engine
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, require_at_most, unknown
 from gadyn.finite.conditions import OPTIMUM, Share, as_conditions
+from gadyn.finite.ensembles import run_ensemble
 from gadyn.finite.methods import with_method
-from gadyn.finite.records import carry_out
-from gadyn.finite.runs import Runs, probes
+from gadyn.finite.runs import Runs, criteria
 from gadyn.finite.starts import read_start
 
 _LARGEST_COUNT = 10**15
@@ -82,13 +82,13 @@ def simulate(
         start=read_start(start, ga.length, size),
         children=Bounds(1, 2, integer=True).check("children", children),
         universal=sampling == "universal",
-        probes=probes(conditions, stops, ga, size),
+        criteria=criteria(conditions, stops, ga, size),
         densities=len(traced),
         record=_read_record(record, bool(traced)),
         every=min(COUNT.check("record_every", record_every), generations + 1),
     )
     experiment, method = with_method(experiment, method)
-    records = carry_out(experiment, method, runs, executor, workers)
+    records = run_ensemble(experiment, method, runs, executor, workers)
 
     def kept(name: str) -> Any:
         if name not in experiment.record:
@@ -124,10 +124,7 @@ def simulate(
 
 
 def require_ga(ga: object) -> None:
-    if not isinstance(ga, GA):
-        raise InputError(
-            f"this takes a GA, not a {type(ga).__name__}; write GA(landscape, mutation=...), or pass a model's .ga"
-        )
+    engine.require_ga("this", ga)
 
 
 def read_seed(seed: int | None) -> int:

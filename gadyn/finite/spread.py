@@ -54,7 +54,7 @@ def rare_states(fitness: Array, p: Array, size: int) -> Array:
     return rare
 
 
-def grain(fitness: Array, path: Array, size: int) -> Array:
+def resolution(fitness: Array, path: Array, size: int) -> Array:
     """How much one string moves the mean fitness, among those that make its variance. Less cannot be resolved."""
     deviations = (np.abs(fitness - fitness @ p) for p in path)
     cubes, squares = np.array([(d**3 @ p, d**2 @ p) for d, p in zip(deviations, path, strict=True)]).T

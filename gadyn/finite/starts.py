@@ -1,21 +1,40 @@
 """The ways to give a first generation."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from finitega.experiment import Start
+from finitega import Start
 from gacore.errors import InputError
+from gacore.model import Model
+from gacore.partitions import Partition, UnitationClasses, partition_of_array
 from gacore.scalars import Array
-from gacore.spaces import Simplex
+from gacore.spaces import StateLike
 from gacore.strings import as_bits, index_bits
 from gacore.validation import NATURAL, is_sequence
 
 
+@runtime_checkable
+class Point(Protocol):
+    """A fixed point, or any other result that holds one population of a model."""
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def population(self) -> Array: ...
+
+
+type StartLike = str | Sequence[str] | Sequence[Sequence[int]] | Mapping[str, int] | StateLike | Point | None
+
+
 def read_start(start: Any, length: int, size: int) -> Start:
     """None is random. A string, strings or {string: copies} are taken as they are. A model's population is sampled."""
-    start = getattr(start, "population", start)  # a fixed point
+    if isinstance(start, Point):
+        space = start.model.space
+        if not isinstance(space, Partition) or space.length != length:
+            raise InputError(f"start is a point of {start.model!r}, and not a population of strings of length {length}")
+        return _sampled(start.population, space)
     if start is None:
         return Start()
     if isinstance(start, Mapping):
@@ -30,7 +49,11 @@ def read_start(start: Any, length: int, size: int) -> Start:
     if not is_sequence(start) or not getattr(start, "ndim", 1) or not len(start):
         raise InputError(f"start is {start!r}, but must be a string, a list of strings or a model's population")
     if not isinstance(start[0], str) and not is_sequence(start[0]):
-        return _sampled(start, length)
+        try:
+            space = partition_of_array(start, length, "start")
+        except InputError as error:
+            raise InputError(error.cause, 'write a string as text, such as "0110"') from None
+        return _sampled(start, space)
     if size % len(start):
         raise InputError(
             f"start has {len(start)} strings, which do not fill a population of {size} evenly; "
@@ -48,14 +71,10 @@ def read_strings(strings: Any, length: int) -> Array:
     return np.array([as_bits(string, length) for string in strings])
 
 
-def _sampled(population: Any, length: int) -> Start:
-    if len(population) not in (length + 1, 1 << length):
-        raise InputError(
-            f"start has {len(population)} numbers, but a model's population has {length + 1} (classes) or "
-            f'2^{length} (strings); write a string as text, such as "0110"'
-        )
-    law = Simplex(len(population)).validate(population)
-    if len(law) == length + 1:
-        return Start(law=law / law.sum())
-    present = np.flatnonzero(law)
-    return Start(index_bits(present, length), law=law[present] / law.sum())
+def _sampled(population: Any, space: Partition) -> Start:
+    if isinstance(space, UnitationClasses):
+        classes = space.validate(population)
+        return Start(distribution=classes / classes.sum())
+    strings = space.lift(population)
+    present = np.flatnonzero(strings)
+    return Start(index_bits(present, space.length), distribution=strings[present] / strings.sum())

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from gacore.engine import require_ga
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.validation import NATURAL
 from gadyn.finite.conditions import OPTIMUM, as_condition
 from gadyn.finite.methods import crosses
-from gadyn.finite.simulation import read_seed, require_ga, simulate
+from gadyn.finite.simulation import read_seed, simulate
 from gadyn.finite.waiting_summaries import Acceleration, WaitingTime
 
 _OTHER_SEEDS = 1 << 52
@@ -41,7 +42,7 @@ def acceleration(
     ga: GA, population_size: int, generations: int, runs: int = 100, *, seed: int | None = None, **options: Any
 ) -> Acceleration:
     """How many times longer the GA waits without its crossover. The options are those of `waiting_time`."""
-    require_ga(ga)
+    require_ga("acceleration", ga)
     if not crosses(ga):
         raise InputError("this GA has no crossover to measure; pass the one that has, and it is run without too")
     seed, sizes = read_seed(seed), (population_size, generations, runs)

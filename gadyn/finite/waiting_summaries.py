@@ -8,6 +8,7 @@ import numpy as np
 
 from gacore.ga import GA
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gadyn.finite.conditions import Condition
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
@@ -20,6 +21,7 @@ _TAIL = 0.025
 """The chance that is left beyond each end of an interval."""
 
 
+@stored_as("WaitingTime")
 @dataclass(frozen=True, eq=False, repr=False)
 class WaitingTime(Result):
     """The time until a condition is met. Intervals are at 95%.
@@ -95,6 +97,7 @@ class WaitingTime(Result):
         return draw("runs:plot_arrivals", self, ax, label)
 
 
+@stored_as("Acceleration")
 @dataclass(frozen=True, eq=False, repr=False)
 class Acceleration(Result):
     """The mean waiting time without crossover over that with it (Suzuki & Iwasa 1999), with a 95% interval.

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from finitega.packing import pack
+import finitega
+from finitega import pack
 from fullmodel import require_masks
 from gacore.crossover import Crossover
 from gacore.errors import InputError
@@ -178,9 +179,11 @@ def _variance_by_order(values: tuple[Number, ...]) -> Array:
 
 
 def _fitness_along_walks(landscape: Landscape, operator: moves.Operator, lags: int, walks: int, seed: int) -> Array:
-    from finitega.scoring import Scorer
-
-    rng, fitness_of, fitness = np.random.default_rng(seed), Scorer(landscape.terms()), np.empty((lags + 1, walks))
+    rng, fitness_of, fitness = (
+        np.random.default_rng(seed),
+        finitega.Scorer(landscape.terms()),
+        np.empty((lags + 1, walks)),
+    )
     batch = max(1, _BITS_AT_ONCE // landscape.length)
     for first in range(0, walks, batch):
         strings = moves.random_strings(rng, min(batch, walks - first), landscape.length)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
-from finitega.packing import flip, pack
+import finitega
+from finitega import flip, pack
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape, landscape_of
 from gacore.scalars import Array
@@ -118,9 +119,7 @@ def adaptive_walks(landscape: Landscape | GA, walks: int = 1000, rule: Rule = "r
 
 def _climb(landscape: Landscape, strings: Array, steepest: bool, rng: np.random.Generator) -> tuple[Array, Array]:
     """All walks at once. Each shuffles its loci as it tries them, so the first improvement is a uniform choice."""
-    from finitega.scoring import Scorer
-
-    fitness_of, length, count = Scorer(landscape.terms()), landscape.length, strings.shape[1]
+    fitness_of, length, count = finitega.Scorer(landscape.terms()), landscape.length, strings.shape[1]
     order = np.tile(np.arange(length, dtype=np.int32), (count, 1))
     steps, tried, chosen = np.zeros(count, dtype=int), np.zeros(count, dtype=int), np.full(count, -1)
     best, active = fitness_of(strings), np.arange(count)

@@ -153,7 +153,7 @@ def test_cuts_are_uniform_on_long_strings(length, points):
 @pytest.mark.parametrize("points", [4, 5])
 @pytest.mark.parametrize("few", [0, 9], ids=["halved", "scattered"])
 def test_every_set_of_cuts_is_equally_likely(points, few, monkeypatch):
-    monkeypatch.setattr("finitega.laws._FEW_CUTS", few)
+    monkeypatch.setattr("finitega.mask_distributions._FEW_CUTS", few)
     cuts = np.diff(crossed_masks(gd.NPointCrossover(points), 10, 200_000), axis=1) != 0
     law = np.zeros(512)
     law[[sum(1 << gap for gap in chosen) for chosen in combinations(range(9), points)]] = 1 / 126

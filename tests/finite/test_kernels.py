@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import gadyn as gd
+from finitega.intrinsics import LANES, fill
 from finitega.linking import kernel
-from finitega.native import LANES, fill
 from finitega.packing import pack, unpack
 from finitega.randomness import STREAM_SIZE, binomial, seed_key, seed_stream
 from gacore.compilation import formula

@@ -1,6 +1,6 @@
 """The Markov chain of a finite GA (Nix & Vose 1992), in any arithmetic.
 
-A state is a population, as counts. From state i the next is Multinomial(N, `laws[i]`). Matrices act on columns.
+A state is a population, as counts. From state i the next is Multinomial(N, `steps[i]`). Matrices act on columns.
 """
 
 from fractions import Fraction
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
-from gacore.errors import SolverError
+from gacore.errors import SolverError, more_digits
 from gacore.scalars import Array
 
 _MOST_VISITS = 1e280
@@ -27,11 +27,13 @@ def populations(kinds: int, size: int) -> Array:
     return states
 
 
-def multinomial_laws(states: Array, laws: Array) -> Array:
-    """Column i is the probability of each state when strings are drawn by `laws[i]`."""
+def multinomial_matrix(states: Array, steps: Array) -> Array:
+    """Column i is the probability of each state when strings are drawn by `steps[i]`."""
     size = int(states[0].sum())
-    if laws.dtype == object:
-        powers = [{n: column**n for n in set(counts.tolist())} for column, counts in zip(laws.T, states.T, strict=True)]
+    if steps.dtype == object:
+        powers = [
+            {n: column**n for n in set(counts.tolist())} for column, counts in zip(steps.T, states.T, strict=True)
+        ]
         rows = (
             prod((powers[k][n] for k, n in enumerate(state) if n), start=factorial(size) // prod(map(factorial, state)))
             for state in states.tolist()
@@ -40,7 +42,7 @@ def multinomial_laws(states: Array, laws: Array) -> Array:
     from scipy.special import gammaln
 
     # The same product by logarithms, since its factors leave float64's range long before it does.
-    logs = states @ np.log(laws, out=np.full(laws.shape, -1e6), where=laws > 0).T
+    logs = states @ np.log(steps, out=np.full(steps.shape, -1e6), where=steps > 0).T
     logs += (gammaln(size + 1) - gammaln(states + 1).sum(axis=1))[:, None]
     matrix: Array = np.exp(logs, out=logs)
     matrix /= matrix.sum(axis=0)
@@ -115,8 +117,8 @@ def _solve(matrix: Array, inside: Array, entries: Array | None, arithmetic: Arit
         times, stays = _eliminate(block, exits, ones, 0 * ones if entries is None else entries, arithmetic)
     if arithmetic.is_float and not times.max() < _MOST_VISITS:
         raise SolverError(
-            "the chain stays in some states for over 1e280 generations, which float64 cannot resolve; "
-            "build the model with arithmetic=Digits(20)"
+            "the chain stays in some states for over 1e280 generations, which float64 cannot resolve",
+            more_digits(20),
         )
     return times if entries is None else stays
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.intrinsics import float_bits, popcount, scale
 from finitega.linking import stage
-from finitega.native import float_bits, popcount, scale
 from finitega.packing import BLOCK
 from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
@@ -17,7 +17,7 @@ from gacore.selection.base import Selection, is_compiled
 from gacore.selection.selector import rule_operands
 
 
-class Census(NamedTuple):
+class FitnessLevels(NamedTuple):
     """Each level has a slot: its rank in a unitation landscape, and else its place in a hash table."""
 
     class_slots: Array
@@ -50,29 +50,29 @@ def unitation_levels(landscape: Landscape) -> tuple[Array, Array] | None:
     return np.array([rounded for rounded, _ in levels]), slots
 
 
-def new_census(size: int, by_class: tuple[Array, Array] | None) -> Census:
+def new_levels(size: int, by_class: tuple[Array, Array] | None) -> FitnessLevels:
     slot_levels, class_slots = by_class or (np.zeros(2 << size.bit_length()), np.zeros(0, dtype=np.uint32))
     most = min(size, len(slot_levels)) + 1
     tallies, slots, places, present = (np.zeros(n, np.uint32) for n in (len(slot_levels), size, size, (2, most)))
     levels, members, shares, factors = np.zeros((4, most))
-    return Census(class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors)
+    return FitnessLevels(class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors)
 
 
 @stage
-def take_census(census: Census, strings: Array, fitness: Array, ranked: bool, ones: Array) -> int:
+def group_by_level(groups: FitnessLevels, strings: Array, fitness: Array, ranked: bool, ones: Array) -> int:
     """Find the levels and their members, in rising order if `ranked`, and return how many there are."""
-    slots, places, tallies, slot_levels = census.slots, census.places, census.slot_tallies, census.slot_levels
-    present = census.present[0]
-    if len(census.class_slots):
-        count = _tally_classes(census.class_slots, strings, ones, slots, places, tallies, present)
+    slots, places, tallies, slot_levels = groups.slots, groups.places, groups.slot_tallies, groups.slot_levels
+    present = groups.present[0]
+    if len(groups.class_slots):
+        count = _tally_classes(groups.class_slots, strings, ones, slots, places, tallies, present)
     else:
         count = _tally_values(slot_levels, fitness, slots, places, tallies, present)
         if ranked:
-            _sort(present, census.present[1], count, slot_levels)
+            _sort(present, groups.present[1], count, slot_levels)
     for k in range(count):
         slot = present[k]
-        census.levels[k], census.members[k] = slot_levels[slot], tallies[slot]
-        census.shares[k], tallies[slot] = tallies[slot] / len(slots), 0
+        groups.levels[k], groups.members[k] = slot_levels[slot], tallies[slot]
+        groups.shares[k], tallies[slot] = tallies[slot] / len(slots), 0
     return count
 
 
@@ -148,7 +148,7 @@ def new_rule(selection: Selection) -> Rule:
 
 
 @stage
-def weigh(rule: Rule, levels: Array, shares: Array, factors: Array) -> bool:
+def compute_factors(rule: Rule, levels: Array, shares: Array, factors: Array) -> bool:
     """Fill in each level's factor, unless the rule is Python code, or cannot select on these levels."""
     refused = rule.fill_factors == 0
     for k in range(len(levels)):

@@ -2,10 +2,11 @@
 
 from concurrent.futures import Executor
 
-from finitega.experiment import Experiment, Records
+import finitega
+from finitega import Experiment, Records
 from gacore.errors import LimitError
 from gadyn.finite.execution import batches, perform, worker_count
-from gadyn.finite.methods import MOST_POPULATION_BYTES, calls_python, generation_seconds, population_bytes
+from gadyn.finite.methods import MOST_POPULATION_BYTES, calls_python, generation_size, population_bytes
 from gadyn.results.text import counted
 
 MOST_RECORD_BYTES = 4 << 30
@@ -17,7 +18,7 @@ def require_room(records: str, size: int, way_out: str) -> None:
         raise LimitError(f"{records} need {size / 2**30:.3g} GiB (the limit is {MOST_RECORD_BYTES >> 30}); {way_out}")
 
 
-def carry_out(
+def run_ensemble(
     experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
 ) -> Records:
     """The records of all the runs."""
@@ -31,13 +32,13 @@ def carry_out(
         experiment.record_bytes(runs),
         "record less, pass record_every=100, or use waiting_time, which records nothing",
     )
-    from finitega.running import run_batch
-
-    steps_in_python = experiment.model is not None and experiment.heredity is None
+    steps_in_python = experiment.model is not None and experiment.transmission is None
     count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
     if method == "individuals" and executor is None:
         count = min(count, MOST_POPULATION_BYTES // population_bytes(experiment))
-    parts = batches(runs, generation_seconds(experiment, method) * (experiment.generations + 1) * runs, count, executor)
+    parts = batches(
+        runs, 1e-9 * generation_size(experiment, method) * (experiment.generations + 1) * runs, count, executor
+    )
     whole = [] if len(parts) == 1 else [Records.empty(experiment, runs)]
 
     def collect(index: int, records: Records) -> None:
@@ -49,5 +50,5 @@ def carry_out(
             target[first : first + size] = source
 
     tasks, sizes = [(experiment, *part) for part in parts], [size for _, size in parts]
-    perform(run_batch, tasks, sizes, "simulating", executor, count, collect)
+    perform(finitega.run_batch, tasks, sizes, "simulating", executor, count, collect)
     return whole[0]

@@ -8,30 +8,30 @@ import numpy as np
 
 from finitega.linking import stage
 from finitega.packing import BLOCK, pack, word_count
-from finitega.randomness import PRIZE, TICKET, new_lottery, set_odds
+from finitega.randomness import COLUMN, OUTCOME, build_alias_table, new_alias_table
 from gacore.arithmetic import FLOAT64
 from gacore.scalars import Array
 from gacore.strings import as_bits
 
-NONE, COINS, FIELD, CUTS, HALVED_CUTS, CLASSES, TABLE = range(7)
+NONE, FAIR_BITS, BERNOULLI, CUTS, HALVED_CUTS, CLASSES, TABLE = range(7)
 
 _FEW_CUTS = 5
 _DIGITS = 12
 _HIT_COST = 4.0
 """The time to set one scattered bit, in units of the time for one more digit of one word."""
 ALWAYS = _DIGITS
-"""The column of a field's table with the loci that are drawn as their complements."""
+"""The column of a BERNOULLI table with the loci that are drawn as their complements."""
 DEPTH, HITS, EVEN = range(3)
-"""A prepared field's `work`: its digits, its scattered bits for each mask, and whether loci share those evenly."""
+"""`work` for BERNOULLI: its digits, its scattered bits for each mask, and whether loci share those evenly."""
 PART = BLOCK // 4
 GAPS, INVERTED = PART, PART + 1
 """For cuts, the table has scratch space for a part of a block, then every gap, then the loci to invert at the end."""
 
 
-class MaskLaw(NamedTuple):
+class MaskDistribution(NamedTuple):
     """A distribution of masks, with the space that drawing from it takes. Call `prepare` before `draw_masks`.
 
-    COINS: every bit is fair, the unused ones too. FIELD: locus j is set with probability `chances[j]`.
+    FAIR_BITS: every bit is fair, the unused ones too. BERNOULLI: locus j is set with probability `chances[j]`.
     CUTS: `cuts` random loci after the first are set. HALVED_CUTS: the same, by a method for many.
     CLASSES: u random loci are, with probability `chances[u]`.
     TABLE: the mask is `table[:, k]` with probability `chances[k]`.
@@ -42,73 +42,73 @@ class MaskLaw(NamedTuple):
     cuts: int
     chances: Array
     table: Array
-    """For a field, column d holds binary digit d of every locus's chance."""
-    lottery: Array
+    """For BERNOULLI, column d holds binary digit d of every locus's chance."""
+    aliases: Array
     work: Array
 
 
-def _law(kind: int, length: int, chances: Any = (), table: Any = None, cuts: int = 0) -> MaskLaw:
+def _distribution(kind: int, length: int, chances: Any = (), table: Any = None, cuts: int = 0) -> MaskDistribution:
     chances = FLOAT64.array(chances)
     table = np.zeros((word_count(length), _DIGITS + 1), dtype=np.uint64) if table is None else table
     work = np.zeros(max(len(chances), 3))
-    return MaskLaw(kind, length, cuts, chances.copy(), table, new_lottery(len(chances)), work)
+    return MaskDistribution(kind, length, cuts, chances.copy(), table, new_alias_table(len(chances)), work)
 
 
-def no_masks(length: int) -> MaskLaw:
-    return _law(NONE, length)
+def no_masks(length: int) -> MaskDistribution:
+    return _distribution(NONE, length)
 
 
-def fair_coins(length: int) -> MaskLaw:
-    return _law(COINS, length)
+def fair_bits(length: int) -> MaskDistribution:
+    return _distribution(FAIR_BITS, length)
 
 
-def field(chances: Sequence[Any] | Array) -> MaskLaw:
-    return _law(FIELD, len(chances), chances)
+def bernoulli(chances: Sequence[Any] | Array) -> MaskDistribution:
+    return _distribution(BERNOULLI, len(chances), chances)
 
 
-def gaps(length: int, cuts: int) -> MaskLaw:
+def gaps(length: int, cuts: int) -> MaskDistribution:
     """Uniformly chosen sets of `cuts` loci after the first."""
     words, fewer = word_count(length), min(cuts, length - 1 - cuts)
     if fewer == 0:
-        return field([0] + [1] * cuts)
+        return bernoulli([0] + [1] * cuts)
     gap_loci, table = pack(np.arange(length)[None] > 0)[:, 0], np.zeros((2 * words, PART + 2), dtype=np.uint64)
     table[:words, GAPS], table[:words, INVERTED] = gap_loci, gap_loci * (fewer < cuts)
-    return _law(CUTS if fewer <= _FEW_CUTS * (words + 1) else HALVED_CUTS, length, table=table, cuts=fewer)
+    return _distribution(CUTS if fewer <= _FEW_CUTS * (words + 1) else HALVED_CUTS, length, table=table, cuts=fewer)
 
 
-def classes(chances: Array) -> MaskLaw:
+def classes(chances: Array) -> MaskDistribution:
     length = len(chances) - 1
-    return _law(CLASSES, length, chances, pack(np.ones((1, length), dtype=np.uint8)))
+    return _distribution(CLASSES, length, chances, pack(np.ones((1, length), dtype=np.uint8)))
 
 
-def listed(bits: Array, chances: Sequence[Any] | Array) -> MaskLaw:
-    return _law(TABLE, bits.shape[1], chances, pack(bits))
+def listed(bits: Array, chances: Sequence[Any] | Array) -> MaskDistribution:
+    return _distribution(TABLE, bits.shape[1], chances, pack(bits))
 
 
-def from_mapping(law: Mapping[str, Any], length: int) -> MaskLaw:
-    return listed(np.array([as_bits(mask, length) for mask in law]), list(law.values()))
+def from_mapping(distribution: Mapping[str, Any], length: int) -> MaskDistribution:
+    return listed(np.array([as_bits(mask, length) for mask in distribution]), list(distribution.values()))
 
 
 @stage
-def prepare(law: MaskLaw) -> None:
+def prepare(distribution: MaskDistribution) -> None:
     """Work out the tables from the chances."""
-    chances, work = law.chances, law.work
+    chances, work = distribution.chances, distribution.work
     for k in range(len(chances)):
-        law.lottery[TICKET * k + PRIZE], work[k] = k, chances[k]
-    if law.kind == FIELD:
-        _prepare_field(law)
+        distribution.aliases[COLUMN * k + OUTCOME], work[k] = k, chances[k]
+    if distribution.kind == BERNOULLI:
+        _prepare_bernoulli(distribution)
     elif len(chances):
-        set_odds(law.lottery, work, len(chances))
+        build_alias_table(distribution.aliases, work, len(chances))
 
 
 @stage
-def _prepare_field(law: MaskLaw) -> None:
-    """Split a field in two, so that nothing is approximated and no chance is slow.
+def _prepare_bernoulli(distribution: MaskDistribution) -> None:
+    """Split each chance in two, so that nothing is approximated and no chance is slow.
 
     The chances of the first part have few binary digits, each of which costs a random word for 64 loci. The thin
     rest is a Poisson number of scattered bits. Chances above 1/2 are drawn as their complements.
     """
-    chances, work, table, length = law.chances, law.work, law.table, law.length
+    chances, work, table, length = distribution.chances, distribution.work, distribution.table, distribution.length
     for j in range(length):
         work[j] = chances[j] if chances[j] <= 0.5 else 1 - chances[j]
     least, depth = math.inf, 0
@@ -129,5 +129,5 @@ def _prepare_field(law: MaskLaw) -> None:
         hits += work[j]
         even &= work[j] == work[0]
     if not even:
-        set_odds(law.lottery, work, length)
+        build_alias_table(distribution.aliases, work, length)
     work[DEPTH], work[HITS], work[EVEN] = depth, hits, even
