@@ -1,0 +1,150 @@
+"""Newton's method, with an estimate of the error that it leaves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gacore.scalars import Array
+from gadyn.numerics.linear import Solver
+from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, ROUGH, SAFETY
+
+OUTSIDE_THE_MAP = (ValueError, ArithmeticError)
+"""What a function may raise at a trial point that the solver, not the user, chose."""
+
+
+class Linearised(NamedTuple):
+    """Equations near one point."""
+
+    residual: Array
+    solve: Solver
+    noise: Callable[[], Array]
+    """The rounding error in each entry of the residual."""
+    source: Any = None
+    """Whatever the system wants back with a solution, such as its derivative."""
+
+
+class System(ABC):
+    """As many equations as unknowns."""
+
+    chord_steps = 0
+    """How many steps with an old derivative cost less than a new one does."""
+
+    @abstractmethod
+    def linearise(self, position: Array) -> Linearised: ...
+
+    def residual(self, position: Array, near: Linearised) -> Array:
+        """The residual in the form that it has in `near`. Only chord steps need it."""
+        return self.linearise(position).residual
+
+    def scale(self, position: Array) -> Array | float:
+        """What each coordinate's error is measured against."""
+        return 1.0
+
+    def step(self, position: Array, near: Linearised, residual: Array, tolerance: float) -> Array:
+        return near.solve(-residual, tolerance)
+
+    def move(self, position: Array, step: Array) -> Array:
+        """As much of a step as can be trusted."""
+        moved: Array = position + step
+        return moved
+
+
+@dataclass(eq=False)
+class Solution:
+    position: Array
+    near: Linearised
+    lag: float
+    """How far from `position` the equations were linearised."""
+    remainder: Array | float
+    """The error that further steps would remove."""
+
+    @cached_property
+    def error(self) -> Array:
+        """For each coordinate, the remainder and how far rounding in the equations moves it."""
+        noise = self.near.noise()
+        with np.errstate(all="ignore"):
+            first, second = (np.abs(self.near.solve(noise * probe, ROUGH)) for probe in _probes(len(noise)))
+        error: Array = np.maximum(first, second) + self.remainder
+        error[np.isnan(error)] = np.inf
+        return error
+
+
+@lru_cache(maxsize=8)
+def _probes(size: int) -> Array:
+    """Two patterns of rounding: one with a common sign, and one without."""
+    rng = np.random.default_rng(0)
+    return np.array([0.5 + rng.random(size), rng.normal(size=size)])
+
+
+def newton(
+    system: System,
+    guess: Array,
+    *,
+    iterations: int,
+    patience: int,
+    exact: bool = False,
+    abandon: Callable[[Array], bool] | None = None,
+) -> Solution | None:
+    """The solution that Newton's method reaches from `guess`, or None.
+
+    It gives up after `patience` steps without progress, or once it converges and `abandon` accepts where it is.
+    With `exact` it goes on past `ACCURACY`, to the limit of rounding.
+    """
+    with np.errstate(all="ignore"):
+        try:
+            return _iterate(system, guess, iterations, patience, exact, abandon)
+        except OUTSIDE_THE_MAP:
+            return None
+
+
+def _iterate(
+    system: System, x: Array, iterations: int, patience: int, exact: bool, abandon: Callable[[Array], bool] | None
+) -> Solution | None:
+    previous = least_size = least_residual = np.inf
+    progress_at = 0
+    for iteration in range(iterations):
+        near, scale = system.linearise(x), system.scale(x)
+        residual = _largest(near.residual, scale)
+        if not residual < np.inf:
+            return None
+        tolerance = min(max(residual, LAST_STEP), ROUGH)
+        step = system.step(x, near, near.residual, tolerance)
+        size = _largest(step, scale)
+        if residual < LAST_STEP * ROUGH and (np.abs(near.residual) <= SAFETY * near.noise()).all():
+            # A long step from here is rounding, magnified by equations that are singular.
+            return Solution(system.move(x, step), near, size, 0.0) if size < LAST_STEP else Solution(x, near, 0.0, 0.0)
+        if size < LAST_STEP:
+            contraction = min(max((size / previous) ** 2, size) if iteration else 1.0, 1.0)
+            stagnates = residual < ACCURACY and size > previous / 2
+            if stagnates or (size if exact else size * contraction) < ACCURACY:
+                return Solution(system.move(x, step), near, size, np.abs(step) * contraction + EPSILON * np.abs(x))
+        if size < least_size or residual < least_residual:
+            least_size, least_residual, progress_at = min(size, least_size), min(residual, least_residual), iteration
+        if iteration >= progress_at + patience or not size < np.inf:
+            return None
+        x = _chord_steps(system, system.move(x, step), near, size)
+        if abandon is not None and size < previous / 4 and abandon(x):
+            return None
+        previous = size
+    return None
+
+
+def _chord_steps(system: System, x: Array, near: Linearised, size: float) -> Array:
+    """Go on with the old derivative for as long as that halves the step."""
+    for _ in range(system.chord_steps):
+        if size < LAST_STEP:
+            break
+        step = system.step(x, near, system.residual(x, near), ROUGH)
+        previous, size = size, _largest(step, system.scale(x))
+        if not size < previous / 2:
+            break
+        x = system.move(x, step)
+    return x
+
+
+def _largest(values: Array, scale: Array | float) -> float:
+    return float(np.abs(values).max()) / scale if isinstance(scale, float) else float(np.abs(values / scale).max())
