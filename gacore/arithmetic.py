@@ -13,6 +13,7 @@ from gacore import balls
 from gacore.compilation import compiled
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, binary_parts, exact, is_ball, is_symbolic
+from gacore.stored import stored_as
 from gacore.validation import Bounds, require_at_most
 
 MOST_DIGITS = 10_000
@@ -41,6 +42,7 @@ class Arithmetic:
         return product
 
 
+@stored_as("Float64")
 @dataclass(frozen=True)
 class Float64(Arithmetic):
     """Machine numbers and compiled formulas."""
@@ -66,6 +68,7 @@ class Float64(Arithmetic):
         return compiled(function)
 
 
+@stored_as("Exact")
 @dataclass(frozen=True)
 class Exact(Arithmetic):
     """Fractions, and SymPy expressions where an input is one. The float 0.01 means 1/100."""
@@ -82,9 +85,25 @@ class Exact(Arithmetic):
         return _each(lambda x: Fraction(int(x.p), int(x.q)), _flint_product(fmpq_mat, *fractions))
 
 
+@stored_as("Digits")
 @dataclass(frozen=True)
 class Digits(Arithmetic):
-    """mpmath numbers, for results that are right to `digits` significant digits."""
+    """Arithmetic in mpmath numbers, for results that are right to many significant digits.
+
+    The numbers carry 15 guard digits in a context of their own, so `mpmath.mp` has no effect on them.
+
+    Parameters
+    ----------
+    digits : int
+        The number of significant digits, at most 10,000.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(1, 2), mutation=0.25), gd.Digits(30))
+    >>> str(gd.fixed_points(model)[0].mean_fitness)[:31]
+    '1.64038820320220756872767623199'
+    """
 
     digits: int
 
@@ -112,6 +131,7 @@ class Digits(Arithmetic):
             return self.array(BALLS.matmul(BALLS.array(left), BALLS.array(right)))
 
 
+@stored_as("Balls")
 @dataclass(frozen=True)
 class Balls(Arithmetic):
     """Arb balls, which enclose the true result at any precision. `balls.precision` sets how tightly.
@@ -165,13 +185,18 @@ def _context(digits: int) -> Any:
 
     context = mpmath.mp.clone()
     context.dps = digits
-    # The context's number class has no importable name, so pickle must be told how to make its numbers.
+    # The context's number classes have no importable names, so pickle must be told how to make their numbers.
     copyreg.pickle(context.mpf, lambda x: (_number_of_digits, (digits, x._mpf_)))
+    copyreg.pickle(context.mpc, lambda z: (_complex_of_digits, (digits, z._mpc_)))
     return context
 
 
 def _number_of_digits(digits: int, parts: tuple[int, ...]) -> Number:
     return _context(digits).make_mpf(parts)
+
+
+def _complex_of_digits(digits: int, parts: tuple[Any, Any]) -> Number:
+    return _context(digits).make_mpc(parts)
 
 
 FLOAT64, EXACT, BALLS = Float64(), Exact(), Balls()

@@ -20,12 +20,8 @@ def precision(bits: int) -> Iterator[None]:
     """Round midpoints to `bits`. FLINT has one precision for the whole process, so threads take turns."""
     from flint import ctx
 
-    with _lock:
-        previous, ctx.prec = ctx.prec, bits
-        try:
-            yield
-        finally:
-            ctx.prec = previous
+    with _lock, ctx.workprec(bits):
+        yield
 
 
 def enclose(value: Number) -> Number:

@@ -17,7 +17,7 @@ from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.mutation import BitFlip
 from gacore.scalars import Array, Number, exact, is_symbolic
-from gacore.selection.rules import Boltzmann, LinearRanking, Selection, SigmaScaling, Tournament
+from gacore.selection.rules import Boltzmann, SigmaScaling
 
 SECONDS = 15
 """Roughly how long a request may take on one core."""
@@ -85,11 +85,6 @@ def _numbers(value: Any) -> list[Number]:
     return [] if value is None else [value]
 
 
-def selection_degree(selection: Selection) -> int:
-    """The degree of the selected population, as a quotient of polynomials in the frequencies."""
-    return selection.size if isinstance(selection, Tournament) else 1 + isinstance(selection, LinearRanking)
-
-
 class Workload:
     """The cost of running one GA exactly from one state, at its own length or at another."""
 
@@ -145,7 +140,7 @@ class Workload:
 
     def _degree(self, length: int) -> int:
         """The degree of the map in the population."""
-        return selection_degree(self.ga.selection) * self._parents(length)
+        return self.ga.selection.polynomial_degree * self._parents(length)
 
     def _image(self, length: int, state: Size) -> Size:
         sizes = (state, self.weights, self.mutation, self.crossover)

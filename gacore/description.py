@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, Field, dataclass, field, fields
 from fractions import Fraction
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from gacore.errors import InputError
 from gacore.scalars import Number, exact, is_symbolic
+from gacore.stored import stored_fields
 from gacore.validation import REAL, Bounds, is_sequence, unknown
 
 _LISTED = 16
@@ -20,22 +21,28 @@ class Parameter(NamedTuple):
     bounds: Bounds
 
 
-def number(bounds: Bounds = REAL, default: Any = MISSING, *, many: bool | None = False) -> Any:
+def number(bounds: Bounds = REAL, *, default: Any = MISSING, many: bool | None = False) -> Any:
     """A dataclass field that holds a number, a tuple of them (`many=True`) or either (`many=None`)."""
     return field(default=default, metadata={"bounds": bounds, "many": many})
 
 
-def part(family: type[Description], default: Any = MISSING) -> Any:
+def part(family: type[Description], *, default: Any = MISSING) -> Any:
     """A dataclass field that holds a description of the given family, or a tuple of them."""
     return field(default=default, metadata={"family": family})
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field, number, part))
+def immutable[Class](cls: type[Class]) -> type[Class]:
+    """`dataclass(frozen=True)`, in a form that tells type checkers which `number` and `part` fields are required."""
+    return dataclass(frozen=True)(cls)
+
+
+@immutable
 class Description:
     """The base of landscapes, operators and the GA. Subclasses are frozen dataclasses."""
 
     kind: ClassVar[str]
-    """The name in files: the class's name in lower case with hyphens, less "Crossover"."""
+    """The name in files. By default it is the class's name in lower case with hyphens, less "Crossover"."""
     default_kind: ClassVar[str | None] = None
 
     def __init_subclass__(cls) -> None:
@@ -44,13 +51,14 @@ class Description:
             cls.kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower()
 
     def __post_init__(self) -> None:
-        for name, item in _arguments(type(self)).items():
-            value, bounds = getattr(self, name), item.metadata.get("bounds")
-            if bounds is None or (value is None and item.default is None):
+        for name, label, bounds, many, is_optional in _numbers(type(self)):
+            value = getattr(self, name)
+            if value is None and is_optional:
                 continue
-            many = item.metadata["many"]
-            check = bounds.check_all if many or (many is None and is_sequence(value)) else bounds.check
-            object.__setattr__(self, name, check(f"{type(self).__name__} {name}", value))
+            is_many = many or (many is None and type(value) is not float and is_sequence(value))
+            kept = bounds.check_all(label, value) if is_many else bounds.check(label, value)
+            if kept is not value:
+                object.__setattr__(self, name, kept)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -73,23 +81,24 @@ class Description:
             raise unknown("parameter", path, self.parameters)
         return Parameter(value, bounds)
 
-    def with_parameter(self, path: str, value: Any) -> Self:
-        """A copy with another value at a dotted path."""
-
-        def rebuild(owner: Any, names: list[str]) -> Any:
-            if not names:
-                return value
-            name = names[0]
-            child = rebuild(self._child(owner, name, path), names[1:])
-            if isinstance(owner, Description):
-                kind = type(owner)
-                return kind(**{key: child if key == name else getattr(owner, key) for key in _arguments(kind)})
-            if isinstance(owner, tuple):
-                return (*owner[: int(name)], child, *owner[int(name) + 1 :])
-            return {**owner, name: child}
-
-        changed: Self = rebuild(self, path.split("."))
+    def with_parameter(self, path: str, value: object) -> Self:
+        """A copy with another value at a dotted path. It is checked as a new description is."""
+        changed: Self = self._replaced(self, path, value, path)
         return changed
+
+    def _replaced(self, owner: Any, rest: str, value: object, path: str) -> Any:
+        """`owner` with `value` at the `rest` of the path."""
+        name, deeper, rest = rest.partition(".")
+        child = self._child(owner, name, path)
+        child = self._replaced(child, rest, value, path) if deeper else value
+        if isinstance(owner, Description):
+            kind = type(owner)
+            arguments = {key: getattr(owner, key) for key in _arguments(kind)}
+            arguments[name] = child
+            return kind(**arguments)
+        if isinstance(owner, tuple):
+            return (*owner[: int(name)], child, *owner[int(name) + 1 :])
+        return {**owner, name: child}
 
     def _child(self, owner: Any, name: str, path: str) -> Any:
         if isinstance(owner, Description) and name in _arguments(type(owner)):
@@ -104,7 +113,8 @@ class Description:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that JSON can hold and `from_dict` reads. Fractions become text such as "1/100"."""
-        values = {name: _plain(getattr(self, name)) for name in _arguments(type(self))}
+        names = stored_fields(type(self), _arguments(type(self)))
+        values = {key: _plain(getattr(self, name)) for key, name in names.items()}
         return {"kind": self.kind, **values}
 
     @classmethod
@@ -124,19 +134,19 @@ class Description:
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """This very class from the plain data of its arguments."""
-        known = _arguments(cls)
+        known = {key: _arguments(cls)[name] for key, name in stored_fields(cls, _arguments(cls)).items()}
         for name in arguments:
             if name not in known:
                 raise unknown(f"{cls.kind} key", name, known)
         for name, item in known.items():
             if name not in arguments and item.default is MISSING and item.default_factory is MISSING:
                 raise InputError(f"{cls.kind} needs a value for {name!r}")
-        return cls(**{name: _restored(value, known[name]) for name, value in arguments.items()})
+        return cls(**{known[key].name: _restored(value, known[key]) for key, value in arguments.items()})
 
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
         """Every concrete description of this family, by kind. Families are not dataclasses themselves."""
-        found = {cls.kind: cls} if "__dataclass_fields__" in vars(cls) and is_dataclass(cls) else {}
+        found = {cls.kind: cls} if "__dataclass_fields__" in vars(cls) else {}
         for subclass in cls.__subclasses__():
             found |= subclass.kinds()
         return found
@@ -146,13 +156,23 @@ def _init_fields(cls: type) -> dict[str, Field[Any]]:
     return {item.name: item for item in fields(cls) if item.init}
 
 
+def _number_fields(cls: type) -> list[tuple[str, str, Bounds, bool | None, bool]]:
+    """Each `number` field's name, label in errors, bounds and `many`, and whether it may be None."""
+    return [
+        (name, f"{cls.__name__} {name}", item.metadata["bounds"], item.metadata["many"], item.default is None)
+        for name, item in _arguments(cls).items()
+        if "bounds" in item.metadata
+    ]
+
+
 _arguments: Callable[[type], dict[str, Field[Any]]] = cache(_init_fields)
+_numbers: Callable[[type], list[tuple[str, str, Bounds, bool | None, bool]]] = cache(_number_fields)
 
 
 def _bounds(item: Field[Any]) -> Bounds | None:
     """A plain `float` field, as in a user's own selection rule, is a parameter without bounds."""
     plain = REAL if item.type in (float, "float") else None
-    bounds: Bounds | None = item.metadata.get("bounds", item.metadata.get("entries", plain))
+    bounds: Bounds | None = item.metadata.get("bounds", plain)
     return bounds
 
 

@@ -1,19 +1,27 @@
 """Mutation operators, as data."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
 
-from gacore.description import Description, number
+from gacore.description import Description, immutable, number
 from gacore.errors import InputError
-from gacore.masks import mask_law, require_mask_length
+from gacore.masks import mask_distribution, require_mask_length
 from gacore.scalars import Number
-from gacore.validation import PROBABILITY, Bounds
+from gacore.stored import stored_as
+from gacore.validation import PROBABILITY, Bounds, Scalar, Scalars
 
 _RATE = Bounds(0, 1, logarithmic=True, hint="for 1% a bit, pass 0.01")
 
 
+@stored_as("Mutation")
 class Mutation(Description):
-    """How a child's bits change."""
+    """How a child's bits change: the base class of the mutation operators.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Mutation.from_dict({"rate": "1/100"})
+    BitFlip(rate=Fraction(1, 100), back_rate=None)
+    """
 
     default_kind = "bit-flip"
 
@@ -21,15 +29,28 @@ class Mutation(Description):
         """Raise if the operator cannot act on strings of this length."""
 
 
-@dataclass(frozen=True)
+@immutable
 class BitFlip(Mutation):
-    """Each bit flips independently: 0→1 at `rate`, and 1→0 at `back_rate` where that differs.
+    """Each bit flips independently of the others.
 
-    Either is one number, or one for each locus.
+    Parameters
+    ----------
+    rate : number or sequence of numbers
+        The chance that a bit flips, or one chance for each locus.
+    back_rate : number or sequence of numbers, optional
+        The chance of 1→0, where it differs. `rate` is then that of 0→1.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(2, 3), mutation=gd.BitFlip(0.1, back_rate=0)))
+    >>> model.step([1, 0, 0])
+    array([0.81, 0.18, 0.01])
     """
 
-    rate: Number = number(_RATE, many=None)
-    back_rate: Number | None = number(_RATE, default=None, many=None)
+    kind = "bit-flip"
+    rate: Scalar | Scalars = number(_RATE, many=None)
+    back_rate: Scalar | Scalars | None = number(_RATE, default=None, many=None)
 
     def check_length(self, length: int) -> None:
         for name, rates in (("rate", self.rate), ("back_rate", self.back_rate)):
@@ -46,14 +67,28 @@ class BitFlip(Mutation):
         return up, down
 
 
-@dataclass(frozen=True)
+@immutable
 class MaskMutation(Mutation):
-    """Flip the bits of a random mask: {"0000": 0.9, "0110": 0.1}, or a list of all 2^ℓ probabilities."""
+    """The bits of a random mask flip.
 
-    probabilities: Any = number(PROBABILITY, many=True)
+    Parameters
+    ----------
+    probabilities : mapping or sequence of numbers
+        The chance of each mask, by its text or as a list of all 2^ℓ by index.
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "probabilities", mask_law("MaskMutation", self.probabilities))
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.FullModel(gd.GA(gd.Needle(2, 3), mutation=gd.MaskMutation({"00": 0.9, "11": 0.1})))
+    >>> model.step([1, 0, 0, 0])
+    array([0.9, 0. , 0. , 0.1])
+    """
+
+    kind = "mask-mutation"
+    probabilities: Mapping[str, Scalar] = number(PROBABILITY, many=True)
+
+    def __init__(self, probabilities: Mapping[str, Scalar] | Scalars) -> None:
+        object.__setattr__(self, "probabilities", mask_distribution("MaskMutation", probabilities))
 
     def check_length(self, length: int) -> None:
         require_mask_length("MaskMutation", self.probabilities, length)

@@ -1,16 +1,39 @@
 """The one validator for numbers that users give."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from gacore.errors import InputError, LimitError
-from gacore.scalars import Number, is_symbolic
+from gacore.scalars import Array, Number, is_symbolic
+
+
+class Scalar(Protocol):
+    """A number as users give one: an int, a float, a Fraction, an mpmath number or a SymPy expression.
+
+    Text such as "1/100" is read too, but is left out here so that a type checker catches other text.
+    """
+
+    def __float__(self) -> float: ...
+    def __add__(self, other: Any, /) -> Any: ...
+    def __radd__(self, other: Any, /) -> Any: ...
+    def __sub__(self, other: Any, /) -> Any: ...
+    def __rsub__(self, other: Any, /) -> Any: ...
+    def __mul__(self, other: Any, /) -> Any: ...
+    def __rmul__(self, other: Any, /) -> Any: ...
+    def __truediv__(self, other: Any, /) -> Any: ...
+    def __lt__(self, other: Any, /) -> Any: ...
+    def __gt__(self, other: Any, /) -> Any: ...
+    def __le__(self, other: Any, /) -> Any: ...
+    def __ge__(self, other: Any, /) -> Any: ...
+
+
+type Scalars = Sequence[Scalar] | Array
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A genetic algorithm as a dynamical system. Every public name is here."""
 
 from fullmodel import FullModel, mixing_matrix, walsh_mixing_matrix
+from gacore.ambient import with_default_errstate as _with_default_errstate
 from gacore.arithmetic import Digits
 from gacore.crossover import (
     Crossover,
@@ -17,8 +18,8 @@ from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, NotIsolatedError, SolverError, UndecidedError
 from gacore.ga import GA
 from gacore.hints import Conditioning, Starts, Symmetry
-from gacore.landscapes.base import Landscape
-from gacore.landscapes.composite import Concatenated, WeightedSum
+from gacore.landscapes.base import Landscape, WeightedSum
+from gacore.landscapes.composite import Concatenated
 from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
 from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
 from gacore.landscapes.tables import NK, FitnessTable
@@ -275,3 +276,5 @@ __all__ = [
     "walsh_coefficients",
     "walsh_mixing_matrix",
 ]
+
+_with_default_errstate(globals())

@@ -1,39 +1,57 @@
 """Landscapes given by code."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from gacore.description import number
+from gacore.description import immutable, number
 from gacore.errors import InputError
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import LONGEST_LISTED
 from gacore.landscapes.terms import FunctionTerm, TableTerm, Terms, function_values
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import as_text
-from gacore.validation import COUNT, REAL
+from gacore.validation import COUNT, REAL, Scalar, Scalars
 
 _ROUNDING = 4e-15
 
 
-@dataclass(frozen=True)
+@immutable
 class FitnessFunction(Landscape):
-    """Python code that takes a string as a NumPy array of `length` zeros and ones, and returns its fitness.
+    """A landscape given by Python code.
 
-    A `vectorized` function takes a (strings, length) array and returns one value a row. The function must give
-    a string the same fitness every time. `maximum` is the highest fitness, if you know it. Files keep only the
-    function's `name`, so a loaded landscape cannot be evaluated.
+    Files keep only the function's name, so a loaded landscape cannot be evaluated.
+
+    Parameters
+    ----------
+    function : callable
+        It takes a string as a NumPy array of zeros and ones, and returns its fitness, the same every time.
+    length : int
+        The number of loci, ℓ.
+    vectorized : bool, default False
+        Whether `function` takes a (strings, length) array instead, and returns one value a row.
+    name : str, optional
+        What results call the landscape, by default the function's own name.
+    maximum : float, optional
+        The highest fitness, if you know it. Runs can then report hitting times.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> changes = gd.FitnessFunction(lambda bits: (bits[1:] != bits[:-1]).sum(), 5)
+    >>> changes("01100"), changes.optimum
+    (2.0, 4.0)
     """
 
-    function: Callable[[Array], Any] | None
+    kind = "fitness-function"
+    function: Callable[[Array], Scalar | Scalars] | None
     length: int = number(COUNT)
     vectorized: bool = False
     name: str | None = None
-    maximum: Any = None
+    maximum: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,7 +80,7 @@ class FitnessFunction(Landscape):
                 f"describe the landscape again as FitnessFunction(function, {self.length})"
             )
         rows = bits.astype(np.int64)  # a signed copy: the code may subtract bits, or change them
-        returned = self.function(rows) if self.vectorized else [self.function(row) for row in rows]
+        returned: Any = self.function(rows) if self.vectorized else [self.function(row) for row in rows]
         if self.vectorized and np.shape(returned) != (len(rows),):
             raise InputError(
                 f"the vectorized fitness function {self.name!r} returned shape {np.shape(returned)} for "
@@ -108,13 +126,25 @@ class FitnessFunction(Landscape):
         return super().from_arguments({"function": None, **arguments})
 
 
-@dataclass(frozen=True)
+@immutable
 class ConflictingPeaks(Landscape):
     """(x − 1/2)², where the string is the binary numeral of x in [0, 1] (Mitchell, Forrest & Holland 1991).
 
     The two optima, all zeros and all ones, share no allele, so crossing them gives poor hybrids.
+
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.ConflictingPeaks(2).table(exact=True))
+    1/4 1/36 1/36 1/4
     """
 
+    kind = "conflicting-peaks"
     length: int = number(COUNT)
 
     def exact_terms(self) -> Terms:

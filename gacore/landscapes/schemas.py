@@ -1,28 +1,45 @@
 """Landscapes that reward schemas (Mitchell, Forrest & Holland 1991)."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
-from gacore.description import number
+from gacore.description import immutable, number
 from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import read_schema, schema_average
 from gacore.landscapes.terms import SchemaTerm, Terms
 from gacore.scalars import Number, exact
-from gacore.validation import COUNT, NATURAL, REAL, Bounds, require_at_most
+from gacore.validation import COUNT, NATURAL, REAL, Bounds, Scalar, Scalars, require_at_most
+
+if TYPE_CHECKING:
+    from networkx import DiGraph
 
 _MOST_ROAD_LOCI = 50_000_000
 """Every schema is written out in full."""
 
 
-@dataclass(frozen=True)
+@immutable
 class SchemaSum(Landscape):
-    """The sum of the coefficients of the schemas that a string matches: {"**11": 5, "1111": 31}."""
+    """The sum of the coefficients of the schemas that a string matches.
 
-    schemas: Any = number(many=True)
+    Parameters
+    ----------
+    schemas : mapping
+        Each schema, written with 0, 1 and *, and its coefficient.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> landscape = gd.SchemaSum({"**11": 5, "1111": 31})
+    >>> landscape("0011"), landscape("1111")
+    (5.0, 36.0)
+    """
+
+    kind = "schema-sum"
+    schemas: Mapping[str, Scalar] = number(many=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.schemas, Mapping) or not self.schemas:
@@ -41,7 +58,8 @@ class SchemaSum(Landscape):
 
     @cached_property
     def _read(self) -> Terms:
-        terms, offset = [], 0
+        terms = []
+        offset: Number = 0
         for schema, coefficient in self.schemas.items():
             if defined := read_schema(schema, self.length):
                 terms.append(SchemaTerm(tuple(defined), tuple(defined.values()), coefficient))
@@ -54,7 +72,7 @@ class SchemaSum(Landscape):
         terms = self.exact_terms()
         return {schema: schema_average(terms, schema) for schema in self.schemas}
 
-    def hierarchy(self) -> Any:
+    def hierarchy(self) -> DiGraph:
         """A `networkx.DiGraph` with an edge from each schema to those just above it, which it supports.
 
         One schema is above another if its instances are a subset. Nodes hold `order`, `coefficient` and `average`.
@@ -71,28 +89,49 @@ class SchemaSum(Landscape):
         return graph
 
 
-@dataclass(frozen=True)
+@immutable
 class RoyalRoad(SchemaSum):
-    """A binary tree of all-ones schemas over `blocks` blocks of `block_size` loci, each worth its order.
+    """A binary tree of all-ones schemas, each worth its order.
 
-    The variations are those of Mitchell, Forrest & Holland (1991, section 4):
+    The variations are those of Mitchell, Forrest & Holland (1991, section 4).
 
-    - `levels` keeps only so many levels from the top of the tree.
-    - `missing` lists orders to leave out: (16, 32) is the paper's road without intermediate levels.
-    - `steepness` multiplies the coefficients by a further factor for each level above the blocks.
-      `coefficients` gives them outright instead, one for each level that is kept, from the lowest.
-    - `deceptive` lists supporting schemas by position (from 0, level by level from the lowest, left to right).
-      They ask for zeros at their first `flipped` loci, by default all, so they lead away from those above.
+    Parameters
+    ----------
+    blocks : int, default 8
+        The number of schemas on the lowest level.
+    block_size : int, default 8
+        The number of loci in each.
+    levels : int, optional
+        Keep only so many levels from the top of the tree.
+    missing : sequence of int, optional
+        Orders to leave out. (16, 32) is the paper's road without intermediate levels.
+    steepness : number, default 1
+        A further factor on the coefficients for each level above the blocks.
+    coefficients : sequence of numbers, optional
+        The coefficients outright, one for each level that is kept, from the lowest.
+    deceptive : sequence of int, optional
+        Supporting schemas that ask for zeros, and so lead away from those above. They count from 0, level by
+        level from the lowest, left to right.
+    flipped : int, optional
+        How many of a deceptive schema's first loci ask for zeros, by default all.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> road = gd.RoyalRoad()
+    >>> road("1" * 16 + "0" * 48), road.optimum
+    (32.0, 256.0)
     """
 
-    schemas: Any = field(default=None, init=False, repr=False, compare=False)
+    kind = "royal-road"
+    schemas: Mapping[str, Scalar] = field(init=False, repr=False, compare=False)
     blocks: int = number(COUNT, default=8)
     block_size: int = number(COUNT, default=8)
     levels: int | None = number(COUNT, default=None)
-    missing: tuple[int, ...] = number(COUNT, default=(), many=True)
-    steepness: Number = number(Bounds(0), default=1)
-    coefficients: tuple[Number, ...] | None = number(default=None, many=True)
-    deceptive: tuple[int, ...] = number(NATURAL, default=(), many=True)
+    missing: Sequence[int] = number(COUNT, default=(), many=True)
+    steepness: Scalar = number(Bounds(0), default=1)
+    coefficients: Scalars | None = number(default=None, many=True)
+    deceptive: Sequence[int] = number(NATURAL, default=(), many=True)
     flipped: int | None = number(COUNT, default=None)
 
     def __post_init__(self) -> None:
@@ -133,19 +172,37 @@ class RoyalRoad(SchemaSum):
         return kept
 
 
-@dataclass(frozen=True)
+@immutable
 class Isolate(SchemaSum):
     """An optimum cut off by a desert (Mitchell, Forrest & Holland 1991, section 3).
 
-    By default 5 σ(**11) − 16 σ(*111) + 5 σ(11**) − 16 σ(111*) + 31 σ(1111). A longer string repeats each
-    locus. Some strings have negative fitness, so proportional selection needs `Isolate() + 11` or more.
+    By default 5 σ(**11) − 16 σ(*111) + 5 σ(11**) − 16 σ(111*) + 31 σ(1111). Some strings have negative fitness,
+    so proportional selection needs `Isolate() + 11` or more.
+
+    Parameters
+    ----------
+    length : int, default 4
+        A multiple of 4. A longer string repeats each locus.
+    support : number, default 5
+        The coefficient of the two schemas of order 2.
+    desert : number, default -16
+        That of the two of order 3.
+    peak : number, default 31
+        That of the optimum.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> [gd.Isolate()(string) for string in ("0011", "0111", "1111")]
+    [5.0, -11.0, 9.0]
     """
 
-    schemas: Any = field(default=None, init=False, repr=False, compare=False)
+    kind = "isolate"
+    schemas: Mapping[str, Scalar] = field(init=False, repr=False, compare=False)
     length: int = number(COUNT, default=4)
-    support: Number = number(default=5)
-    desert: Number = number(default=-16)
-    peak: Number = number(default=31)
+    support: Scalar = number(default=5)
+    desert: Scalar = number(default=-16)
+    peak: Scalar = number(default=31)
 
     def __post_init__(self) -> None:
         Landscape.__post_init__(self)

@@ -1,19 +1,18 @@
 """Landscapes given by tables of numbers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from gacore.description import number
+from gacore.description import immutable, number
 from gacore.errors import InputError, LimitError
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.terms import TableTerm, Terms
 from gacore.scalars import Number
 from gacore.strings import as_bits
-from gacore.validation import COUNT, NATURAL, is_sequence, require_at_most, unknown
+from gacore.validation import COUNT, NATURAL, Scalar, Scalars, is_sequence, require_at_most, unknown
 
 _NK_BITS = 32
 _MOST_NK_VALUES = 1 << 24
@@ -21,13 +20,27 @@ _LONGEST_RANDOM_NK = 10_000
 """Each locus shuffles all the others."""
 
 
-@dataclass(frozen=True)
+@immutable
 class FitnessTable(Landscape):
-    """`values[i]` for the string with index i, or {"00": 1, "01": 2, ...}. `loci` names the loci, from the left."""
+    """A landscape that lists the fitness of every string.
+
+    Parameters
+    ----------
+    values : sequence of numbers, or mapping
+        The 2^ℓ values by index, which is `int(string, 2)`, or by the strings' text.
+    loci : sequence of str, optional
+        Names for the loci, from the left, for tables and figures.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.FitnessTable({"00": 1, "01": 0.9, "10": 0.8, "11": 1.2}, loci=["A", "B"])
+    FitnessTable(values=(1, 0.9, 0.8, 1.2), loci=('A', 'B'))
+    """
 
     kind = "table"
-    values: tuple[Number, ...] = number(many=True)
-    loci: tuple[str, ...] | None = None
+    values: Scalars | Mapping[str, Scalar] = number(many=True)
+    loci: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.values, Mapping):
@@ -47,14 +60,14 @@ class FitnessTable(Landscape):
             object.__setattr__(self, "loci", tuple(map(str, names)))
 
     def exact_terms(self) -> Terms:
-        return Terms(self.length, tables=(TableTerm(tuple(range(self.length)), self.values),))
+        return Terms(self.length, tables=(TableTerm(tuple(range(self.length)), tuple(self.values)),))
 
     def _highest_fitness(self) -> float:
         return float(max(self.values))
 
     @property
     def locus_names(self) -> tuple[str, ...]:
-        return self.loci or super().locus_names
+        return tuple(self.loci or super().locus_names)
 
 
 def _by_index(values: Mapping[Any, Number]) -> list[Number]:
@@ -68,18 +81,33 @@ def _by_index(values: Mapping[Any, Number]) -> list[Number]:
         raise InputError(f"FitnessTable has no value for {error}; give one for every string") from None
 
 
-@dataclass(frozen=True)
+@immutable
 class NK(Landscape):
     """Kauffman's NK landscape: the mean of ℓ contributions, each drawn uniformly from [0, 1).
 
-    A locus's contribution depends on it and on `k` others: the next ones around a ring ("adjacent"), or a random
-    choice ("random"). A `seed` gives the same landscape on every machine.
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    k : int
+        How many other loci each locus's contribution depends on.
+    seed : int, default 0
+        A seed gives the same landscape on every machine.
+    neighbours : {"adjacent", "random"}, default "adjacent"
+        Whether those loci are the next ones around a ring, or a random choice.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> len(gd.local_optima(gd.NK(8, 0))), len(gd.local_optima(gd.NK(8, 7))) > 20
+    (1, True)
     """
 
+    kind = "nk"
     length: int = number(COUNT)
     k: int = number(NATURAL)
     seed: int = number(NATURAL, default=0)
-    neighbours: str = "adjacent"
+    neighbours: Literal["adjacent", "random"] = "adjacent"
 
     def __post_init__(self) -> None:
         super().__post_init__()

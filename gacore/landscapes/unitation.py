@@ -1,15 +1,14 @@
 """Landscapes in which fitness depends only on the number of ones, u."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from gacore.description import number
+from gacore.description import immutable, number
 from gacore.errors import InputError
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.terms import CountTerm, Terms
 from gacore.scalars import Number, exact
-from gacore.validation import COUNT, NATURAL
+from gacore.validation import COUNT, NATURAL, Scalar, Scalars
 
 
 class UnitationLandscape(Landscape):
@@ -38,13 +37,32 @@ class UnitationLandscape(Landscape):
             )
 
 
-@dataclass(frozen=True)
+@immutable
 class SlopingPlateau(UnitationLandscape):
-    """a + b + 1 for u < k, and b + (ℓ − u)/ℓ elsewhere (Wright & Richter 2006, section 4)."""
+    """a + b + 1 for u < k ones, and b + (ℓ − u)/ℓ elsewhere (Wright & Richter 2006, section 4).
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    a : number
+        How far the plateau rises above the top of the slope.
+    b : number
+        The fitness at the foot of the slope, where all bits are ones.
+    k : int
+        The width of the plateau.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.SlopingPlateau(4, a=5, b=5, k=2).unitation_values())
+    11 11 11/2 21/4 5
+    """
+
+    kind = "sloping-plateau"
     length: int = number(COUNT)
-    a: Number = number()
-    b: Number = number()
+    a: Scalar = number()
+    b: Scalar = number()
     k: int = number(NATURAL)
 
     def __post_init__(self) -> None:
@@ -57,24 +75,56 @@ class SlopingPlateau(UnitationLandscape):
         return exact(self.b) + Fraction(self.length - ones, self.length)
 
 
-@dataclass(frozen=True)
+@immutable
 class Needle(UnitationLandscape):
-    """`height` at all zeros, and 1 elsewhere."""
+    """One peak at all zeros, and a fitness of 1 elsewhere.
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    height : number
+        The fitness of the peak.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.Needle(4, 6).unitation_values())
+    6 1 1 1 1
+    """
+
+    kind = "needle"
     length: int = number(COUNT)
-    height: Number = number()
+    height: Scalar = number()
 
     def fitness(self, ones: int) -> Number:
         return self.height if ones == 0 else 1
 
 
-@dataclass(frozen=True)
+@immutable
 class TwoPeaks(UnitationLandscape):
-    """`height` at all zeros, `second_height` (by default the same) at all ones, and 1 elsewhere."""
+    """Peaks at all zeros and at all ones, and a fitness of 1 elsewhere.
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    height : number, default 2
+        The fitness of all zeros.
+    second_height : number, optional
+        The fitness of all ones, by default the same.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.TwoPeaks(4, 3, 2).unitation_values())
+    3 1 1 1 2
+    """
+
+    kind = "two-peaks"
     length: int = number(COUNT)
-    height: Number = number(default=2)
-    second_height: Number | None = number(default=None)
+    height: Scalar = number(default=2)
+    second_height: Scalar | None = number(default=None)
 
     def fitness(self, ones: int) -> Number:
         if ones == self.length and self.second_height is not None:
@@ -82,22 +132,50 @@ class TwoPeaks(UnitationLandscape):
         return self.height if ones in (0, self.length) else 1
 
 
-@dataclass(frozen=True)
+@immutable
 class OneMax(UnitationLandscape):
-    """The number of ones."""
+    """The number of ones.
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.OneMax(4).unitation_values())
+    0 1 2 3 4
+    """
+
+    kind = "one-max"
     length: int = number(COUNT)
 
     def fitness(self, ones: int) -> Number:
         return ones
 
 
-@dataclass(frozen=True)
+@immutable
 class Trap(UnitationLandscape):
-    """The deceptive trap: ℓ − 1 − u, which leads to all zeros, but `height` (by default ℓ) at all ones."""
+    """The deceptive trap: ℓ − 1 − u for u ones, which leads away from the peak at all ones.
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    height : number, optional
+        The fitness of all ones, by default ℓ.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.Trap(4).unitation_values())
+    3 2 1 0 4
+    """
+
+    kind = "trap"
     length: int = number(COUNT)
-    height: Number | None = number(default=None)
+    height: Scalar | None = number(default=None)
 
     def fitness(self, ones: int) -> Number:
         if ones < self.length:
@@ -105,10 +183,25 @@ class Trap(UnitationLandscape):
         return self.length if self.height is None else self.height
 
 
-@dataclass(frozen=True)
+@immutable
 class Jump(UnitationLandscape):
-    """gap + u, except for a valley of ℓ − u where ℓ − gap < u < ℓ."""
+    """gap + u for u ones, except for a valley of ℓ − u where ℓ − gap < u < ℓ.
 
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    gap : int, default 2
+        How many bits must flip at once to cross the valley.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.Jump(5, 3).unitation_values())
+    3 4 5 2 1 8
+    """
+
+    kind = "jump"
     length: int = number(COUNT)
     gap: int = number(COUNT, default=2)
 
@@ -121,11 +214,24 @@ class Jump(UnitationLandscape):
         return self.length - ones if in_valley else self.gap + ones
 
 
-@dataclass(frozen=True)
+@immutable
 class UnitationTable(UnitationLandscape):
-    """`values[u]` for a string with u ones, so ℓ + 1 values."""
+    """A landscape that lists the fitness of each number of ones.
 
-    values: tuple[Number, ...] = number(many=True)
+    Parameters
+    ----------
+    values : sequence of numbers
+        The fitness of a string with 0, 1, … ℓ ones.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.UnitationTable([2, 1, 1.8])("11")
+    1.8
+    """
+
+    kind = "unitation-table"
+    values: Scalars = number(many=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

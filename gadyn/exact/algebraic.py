@@ -7,14 +7,16 @@ import numpy as np
 
 from gacore import balls
 from gacore.arithmetic import EXACT
-from gacore.budget import Workload, selection_degree
+from gacore.budget import Workload
 from gacore.crossover import GenePool
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, SolverError
 from gacore.landscapes.unitation import UnitationTable
 from gacore.rational import RationalFunctions
 from gacore.scalars import Array, Number
-from gacore.selection.rules import LinearRanking, Proportional, Tournament
+from gacore.selection.base import is_compiled
+from gacore.selection.rules import Proportional
+from gacore.stored import stored_as
 from gadyn.dynamics.refinement import as_engine
 from gadyn.exact.certificates import certify
 from gadyn.exact.closed_forms import population_symbols
@@ -25,11 +27,29 @@ _MOST_SOLUTIONS = 64
 _STABILITY = {True: "stable", False: "unstable", None: "undecided"}
 
 
+@stored_as("ExactFixedPoint")
 @dataclass(frozen=True, eq=False, repr=False)
 class ExactFixedPoint(Result):
-    """A fixed point whose `population` and `mean_fitness` are SymPy numbers: fractions, surds or `CRootOf`.
+    """A fixed point in algebraic numbers, which `exact_fixed_points` lists.
 
-    `stable` is proved among all populations of strings, and is None where eigenvalues leave that open.
+    Attributes
+    ----------
+    model : UnitationModel or FullModel
+        The model, in exact arithmetic.
+    mean_fitness : sympy.Expr
+        A fraction, a surd or a `CRootOf`.
+    stable : bool or None
+        Proved among all populations of strings, and None where the eigenvalues leave that open.
+    population : ndarray
+        The frequencies, as SymPy numbers.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.FullModel(gd.GA(gd.UnitationTable([1, 2, 1]), mutation=0.01))
+    >>> point = gd.exact_fixed_points(model)[1]
+    >>> point.stable, point.population[1]
+    (True, sqrt(2297)/100 + 12/25)
     """
 
     model: Engine
@@ -45,9 +65,25 @@ class ExactFixedPoint(Result):
         return {"state": self.model.labels(), "value": values, "population": self.population}
 
 
+@stored_as("ExactFixedPoints")
 @dataclass(frozen=True, eq=False, repr=False)
 class ExactFixedPoints(Result, Listing[ExactFixedPoint]):
-    """Every fixed point of `model` in the simplex, by rising mean fitness."""
+    """Every fixed point of a model in the simplex: a sequence of `ExactFixedPoint`.
+
+    Attributes
+    ----------
+    model : UnitationModel or FullModel
+        The model, in exact arithmetic.
+    points : tuple of ExactFixedPoint
+        By rising mean fitness.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.FullModel(gd.GA(gd.UnitationTable([1, 2, 1]), mutation=0.01))
+    >>> [point.stable for point in gd.exact_fixed_points(model)]
+    [False, True, True]
+    """
 
     model: Engine
     points: tuple[ExactFixedPoint, ...]
@@ -69,20 +105,40 @@ class ExactFixedPoints(Result, Listing[ExactFixedPoint]):
 
 
 def exact_fixed_points(model: Engine) -> ExactFixedPoints:
-    """Every fixed point of a tiny model with rational parameters, by exact algebra, so none is missed.
+    """Every fixed point of a tiny model, by exact algebra, so none is missed.
 
-    Selection must be proportional, by tournament or by linear ranking. Raises NotIsolatedError if the
-    equations have infinitely many solutions.
+    A Gröbner basis reduces the equations to one polynomial, whose real roots are isolated.
+
+    Parameters
+    ----------
+    model : UnitationModel or FullModel
+        Its parameters must be rational, and its selection proportional, by tournament or by linear ranking.
+
+    Returns
+    -------
+    ExactFixedPoints
+
+    Raises
+    ------
+    NotIsolatedError
+        If the equations have infinitely many solutions.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.FullModel(gd.GA(gd.UnitationTable([1, 2, 1]), mutation=0.01))
+    >>> gd.exact_fixed_points(model).headline()
+    'The model has exactly 3 fixed points in the simplex.'
     """
     from gadyn.exact.roots import nonnegative_solutions
 
     _require_tiny(as_engine(model))
-    model = type(model)(model.ga, EXACT)
+    model = model.with_arithmetic(EXACT)
     if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
         raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
     points = []
     for *frequencies, mean_fitness in nonnegative_solutions(*_system(model), signed=model.space.size):
-        if mean_fitness == 0 and isinstance(model.ga.selection, Proportional):  # there are no parents
+        if mean_fitness == 0 and model.ga.selection.lowest_fitness == 0:  # there are no parents
             continue
         population = np.array(frequencies, dtype=object)
         points.append(ExactFixedPoint(model, mean_fitness, _stability(model, population), population))
@@ -91,12 +147,13 @@ def exact_fixed_points(model: Engine) -> ExactFixedPoints:
 
 
 def _require_tiny(model: Engine) -> None:
-    if type(model.ga.selection) not in (Proportional, Tournament, LinearRanking):
+    rule = model.ga.selection
+    if not (is_compiled(rule) and rule.is_smooth and rule.irrational is None):
         raise InputError(
-            f"{type(model.ga.selection).__name__} is not a quotient of polynomials with rational coefficients; "
+            f"{type(rule).__name__} is not a quotient of polynomials with rational coefficients; "
             "use Proportional, Tournament or LinearRanking, or search with fixed_points and certify what it finds"
         )
-    degree = 2 * selection_degree(model.ga.selection)
+    degree = 2 * rule.polynomial_degree
     # Bézout's bound on the number of complex solutions is degree^dimension.
     dimension = 3 if isinstance(model.ga.crossover, GenePool) else 4
     while dimension and degree**dimension > _MOST_SOLUTIONS:
@@ -121,8 +178,8 @@ def _system(model: Engine) -> tuple[list[Any], list[Any]]:
     field = RationalFunctions(free)
     selected = field.array([*free, 1 - sum(free)])
     flat = replace(model.ga, landscape=UnitationTable((1,) * (model.length + 1)), selection=Proportional())
-    population = type(model)(flat, field).advance(selected)
-    whole = type(model)(model.ga, field)
+    whole = model.with_arithmetic(field)
+    population = whole.with_parameter(lambda _: flat, None).advance(selected)
     images = [entry.reduced() for entry in whole.selector.select(population)[0]]
     denominator = max((entry.bottom for entry in images), key=lambda bottom: bottom.total_degree())
 

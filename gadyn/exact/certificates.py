@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from gacore.arithmetic import BALLS, Digits
 from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
 from gacore.scalars import Array
+from gacore.stored import stored_as
+from gacore.validation import Scalars
 from gadyn.dynamics.refinement import refine_fixed_point, require_engine
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns
@@ -21,13 +23,45 @@ _FINER, _ROUNDING = Digits(60), 1e-11
 _WORDS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
+@runtime_checkable
+class Point(Protocol):
+    """A result that holds one population of a model, as a fixed point does."""
+
+    @property
+    def model(self) -> object: ...
+    @property
+    def population(self) -> Array: ...
+
+
+@stored_as("Certificate")
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate(Result):
-    """Proved: exactly one fixed point of `model` is within `radius` of `population` in every entry.
+    """A proof that exactly one fixed point lies near a population, and that it is in the simplex.
 
-    It lies in the simplex. If `stable`, every eigenvalue of the derivative on strings is inside the unit
-    circle, and otherwise one is outside it. `stable_in_model` says the same of the model's own states, so
-    the two differ where symmetry breaks. `bits` is the precision that the proof needed.
+    Attributes
+    ----------
+    model : UnitationModel or FullModel
+        The model whose fixed point it is.
+    radius : float
+        The point is within this distance of `population` in every entry.
+    stable : bool
+        If true, every eigenvalue of the derivative on strings is inside the unit circle. Otherwise one is outside.
+    stable_in_model : bool
+        The same for the model's own states. The two differ where symmetry breaks.
+    mean_fitness : float
+        That of the fixed point.
+    bits : int
+        The precision that the proof needed.
+    population : ndarray
+        The population that was given.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))
+    >>> certificate = gd.certify(points[0])
+    >>> certificate.radius < 1e-12, certificate.bits
+    (True, 128)
     """
 
     model: Engine
@@ -50,11 +84,29 @@ class Certificate(Result):
         return _table([self])
 
 
+@stored_as("Certificates")
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificates(Result, Listing[Certificate]):
-    """Certificates for points of one model. The counts are of fixed points that are proved to differ.
+    """Proofs about several points of one model: a sequence of `Certificate`.
 
-    `failures` says why each of the other points got none.
+    Attributes
+    ----------
+    certificates : tuple of Certificate
+        One for each point whose proof succeeded.
+    failures : tuple of str
+        Why each of the other points got none.
+    stable_count, unstable_count : int
+        The numbers of fixed points that are proved to differ.
+    conclusion : str
+        What is proved, in words.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))
+    >>> proofs = gd.certify_all(points)
+    >>> proofs.stable_count, proofs.unstable_count, proofs.failures
+    (2, 1, ())
     """
 
     certificates: tuple[Certificate, ...]
@@ -74,12 +126,34 @@ class Certificates(Result, Listing[Certificate]):
         return _table(self.certificates)
 
 
-def certify(point: Any, population: Any = None) -> Certificate:
+def certify(point: Point | Engine, population: Scalars | None = None) -> Certificate:
     """Prove that exactly one fixed point lies near a point, and whether it is stable among all populations.
 
-    Call it as `certify(point)` or `certify(model, population)`. The proof runs the model's formulas in ball
-    arithmetic on the GA's exact parameters, whatever the model's own arithmetic. It raises SolverError when
-    it fails, as it must at a bifurcation, at a kink, or too far from a fixed point.
+    The proof is Krawczyk's test. It runs the model's formulas in ball arithmetic on the GA's exact parameters,
+    whatever the model's own arithmetic.
+
+    Parameters
+    ----------
+    point : FixedPoint, ExactFixedPoint or model
+        A fixed point, or a model if `population` is given.
+    population : sequence of numbers, optional
+        A population close to a fixed point of that model.
+
+    Returns
+    -------
+    Certificate
+
+    Raises
+    ------
+    SolverError
+        If the proof fails, as it must at a bifurcation, at a kink, or too far from a fixed point.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))
+    >>> [gd.certify(point).stable for point in points]
+    [True, False, True]
     """
     from gadyn.dynamics.refinement.newton import with_rising_precision
     from gadyn.exact.proof import prove
@@ -91,7 +165,8 @@ def certify(point: Any, population: Any = None) -> Certificate:
             f"{type(model.ga.selection).__name__} is differentiated numerically, which proves nothing; "
             "certify takes the built-in selection rules"
         )
-    model.space.validate(given, BALLS)
+    with balls.precision(_FIRST_BITS):
+        model.space.validate(given, BALLS)
     centre = np.array(given, dtype=float if np.asarray(given).dtype == float else object)
     bits = _FIRST_BITS
     if isinstance(model.arithmetic, Digits):  # the enclosure keeps two thirds of the bits
@@ -99,11 +174,28 @@ def certify(point: Any, population: Any = None) -> Certificate:
     return Certificate(model, *with_rising_precision(lambda: prove(model, centre), bits), centre)
 
 
-def certify_all(points: Iterable[Any]) -> Certificates:
+def certify_all(points: Iterable[Point]) -> Certificates:
     """Certify each fixed point of one model, and conclude how many stable ones it has at least.
 
-    Where rounding alone defeats a proof, the certificate is for the same point to more digits. A point whose
-    proof still fails is reported in `failures`, and one that is given twice counts once.
+    Where rounding alone defeats a proof, the certificate is for the same point to more digits.
+
+    Parameters
+    ----------
+    points : iterable of FixedPoint or ExactFixedPoint
+        A point that is given twice counts once.
+
+    Returns
+    -------
+    Certificates
+        A point whose proof fails is reported in its `failures`.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))
+    >>> print(gd.certify_all(points).conclusion)
+    at least two stable fixed points: proved
+    at least one unstable fixed point: proved
     """
     pairs = [_read(point) for point in points]
     if len({(type(model), model.ga) for model, _ in pairs}) > 1:
@@ -123,15 +215,15 @@ def _certify_or_refine(model: Engine, population: Array) -> Certificate:
         return certify(model, population)
     except SolverError:
         if model.arithmetic.is_float:
-            finer = type(model)(model.ga, _FINER)
+            finer = model.with_arithmetic(_FINER)
             refined = refine_fixed_point(finer, population)
             if abs(refined - _FINER.array(population)).max() < _ROUNDING:
                 return certify(finer, refined)
         raise
 
 
-def _read(point: Any) -> tuple[Any, Any]:
-    if not (hasattr(point, "model") and hasattr(point, "population")):
+def _read(point: object) -> tuple[Any, Any]:
+    if not isinstance(point, Point):
         raise InputError(
             f"a {type(point).__name__} is not a fixed point; call certify(point), certify(model, population) "
             "or certify_all(points)"

@@ -1,13 +1,9 @@
-"""Checks on a user's formula for crossover or mutation probabilities.
-
-A crossover formula is a function (length, u, v, w, rate) that gives the chance of child w from parents u and v.
-A mutation formula is (length, u, w, rate). States are numbers of ones or, with on="strings", string indices.
-"""
+"""Checks on a user's formula for crossover or mutation probabilities."""
 
 import inspect
 from collections.abc import Callable, Iterator
 from itertools import pairwise, product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,10 +14,11 @@ from gacore.mutation import BitFlip, MaskMutation, Mutation
 from gacore.rational import expressions_of, in_field, reduced
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import unitations
-from gacore.validation import COUNT, unknown
+from gacore.validation import COUNT, Scalar, unknown
 from gadyn.exact.verdicts import Case, Check, as_exact, verdict
 
-Formula = Callable[..., Any]
+type Formula = Callable[..., Scalar]
+type States = Literal["classes", "strings"]
 
 _USUAL_LENGTH = {"classes": 5, "strings": 3}
 _LONGEST = {"classes": 8, "strings": 4}
@@ -31,7 +28,7 @@ _STATES = {1: ("u", "w"), 2: ("u", "v", "w")}
 class _Table:
     """A user's formula, read exactly, over the lengths to be checked."""
 
-    def __init__(self, formula: Formula, parents: int, rate: Number, on: str, up_to: int | None) -> None:
+    def __init__(self, formula: Formula, parents: int, rate: Number, on: States, up_to: int | None) -> None:
         if on not in _LONGEST:
             raise unknown("kind of state", on, _LONGEST)
         if parents not in _STATES:
@@ -100,12 +97,35 @@ def span(lengths: list[int]) -> str:
 
 
 def check_crossover(
-    formula: Formula, crossover: Crossover | None = None, *, on: str = "classes", up_to: int | None = None
+    formula: Formula, crossover: Crossover | None = None, *, on: States = "classes", up_to: int | None = None
 ) -> Check:
-    """Compare `formula(length, u, v, w, rate)` with a count over all pairs of parents and all masks.
+    """Compare a formula for crossover with a count over all pairs of parents and all masks.
 
-    `crossover` is the operator that the formula should describe, and `rate` is its rate. By default it is
-    uniform crossover at the symbolic rate chi. On classes, each parent is drawn evenly from its class.
+    On classes, each parent is drawn evenly from its class.
+
+    Parameters
+    ----------
+    formula : callable
+        `formula(length, u, v, w, rate)` is the chance of child w from parents u and v, at the operator's rate.
+    crossover : Crossover, optional
+        The operator that it should describe: by default uniform crossover at the symbolic rate chi.
+    on : {"classes", "strings"}, default "classes"
+        Whether the states u, v and w are numbers of ones or indices of strings.
+    up_to : int, optional
+        The greatest length to check: by default 5 on classes and 3 on strings.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> def formula(length, u, v, w, rate):
+    ...     crossed = 0 if (u ^ w) & (v ^ w) else 1 / 2 ** (u ^ v).bit_count()
+    ...     return rate * crossed + (1 - rate) * ((u == w) + (v == w)) / 2
+    >>> gd.check_crossover(formula, on="strings", up_to=2).holds
+    True
     """
     crossover = UniformCrossover(_symbol("chi")) if crossover is None else crossover
     if not isinstance(crossover, MASK_CROSSOVERS):
@@ -114,11 +134,34 @@ def check_crossover(
 
 
 def check_mutation(
-    formula: Formula, mutation: Mutation | None = None, *, on: str = "classes", up_to: int | None = None
+    formula: Formula, mutation: Mutation | None = None, *, on: States = "classes", up_to: int | None = None
 ) -> Check:
-    """Compare `formula(length, u, w, rate)`, the chance that u mutates into w, with a count over all strings.
+    """Compare a formula for mutation with a count over all strings.
 
-    `mutation` is by default bit flips at the symbolic rate mu. `rate` is its rate, or None if it has none.
+    Parameters
+    ----------
+    formula : callable
+        `formula(length, u, w, rate)` is the chance that u mutates into w. `rate` is the operator's, or None if it
+        has none.
+    mutation : Mutation, optional
+        The operator that it should describe: by default bit flips at the symbolic rate mu.
+    on : {"classes", "strings"}, default "classes"
+        Whether the states u, v and w are numbers of ones or indices of strings.
+    up_to : int, optional
+        The greatest length to check: by default 5 on classes and 3 on strings.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> def flips(length, u, w, rate):
+    ...     distance = (u ^ w).bit_count()
+    ...     return rate**distance * (1 - rate) ** (length - distance)
+    >>> gd.check_mutation(flips, on="strings").holds
+    True
     """
     mutation = BitFlip(_symbol("mu")) if mutation is None else mutation
     if not isinstance(mutation, BitFlip | MaskMutation):
@@ -144,10 +187,34 @@ def _against_enumeration(table: _Table, operator: Crossover | Mutation, enumerat
     return verdict(table.claim(f"agrees with enumeration for {type(operator).__name__}"), cases)
 
 
-def check_stochastic(formula: Formula, parents: int = 2, *, on: str = "classes", up_to: int | None = None) -> Check:
+def check_stochastic(
+    formula: Formula, parents: Literal[1, 2] = 2, *, on: States = "classes", up_to: int | None = None
+) -> Check:
     """Check that a formula's chances sum to 1 over the children, and that none is negative at a rate in [0, 1].
 
-    Pass `parents=1` for a mutation formula.
+    Parameters
+    ----------
+    formula : callable
+        `formula(length, u, v, w, rate)` for crossover, or `formula(length, u, w, rate)` for mutation.
+    parents : {2, 1}, default 2
+        2 for crossover, and 1 for mutation.
+    on : {"classes", "strings"}, default "classes"
+        Whether the states u, v and w are numbers of ones or indices of strings.
+    up_to : int, optional
+        The greatest length to check: by default 5 on classes and 3 on strings.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> def flips(length, u, w, rate):
+    ...     distance = (u ^ w).bit_count()
+    ...     return rate**distance * (1 - rate) ** (length - distance)
+    >>> gd.check_stochastic(flips, parents=1, on="strings", up_to=2).holds
+    True
     """
     table = _Table(formula, parents, _usual_rate(parents), on, up_to)
 
@@ -164,11 +231,40 @@ def check_stochastic(formula: Formula, parents: int = 2, *, on: str = "classes",
 
 
 def check_symmetric(
-    formula: Formula, parents: int = 2, *, under: str = "both", on: str = "classes", up_to: int | None = None
+    formula: Formula,
+    parents: Literal[1, 2] = 2,
+    *,
+    under: Literal["both", "swap", "complement"] = "both",
+    on: States = "classes",
+    up_to: int | None = None,
 ) -> Check:
-    """Check that a formula is unchanged under="swap" of the parents, "complement" of every bit, or "both".
+    """Check that a formula is unchanged by swapping the parents, or by complementing every bit.
 
-    Pass `parents=1` for a mutation formula, which has no parents to swap.
+    Parameters
+    ----------
+    formula : callable
+        `formula(length, u, v, w, rate)` for crossover, or `formula(length, u, w, rate)` for mutation.
+    parents : {2, 1}, default 2
+        2 for crossover, and 1 for mutation.
+    under : {"both", "swap", "complement"}, default "both"
+        The symmetries to check. Mutation has no parents to swap.
+    on : {"classes", "strings"}, default "classes"
+        Whether the states u, v and w are numbers of ones or indices of strings.
+    up_to : int, optional
+        The greatest length to check: by default 5 on classes and 3 on strings.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> def flips(length, u, w, rate):
+    ...     distance = (u ^ w).bit_count()
+    ...     return rate**distance * (1 - rate) ** (length - distance)
+    >>> gd.check_symmetric(flips, parents=1, on="strings").holds
+    True
     """
     table = _Table(formula, parents, _usual_rate(parents), on, up_to)
     known = ["swap", "complement"][2 - parents :]

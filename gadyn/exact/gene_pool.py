@@ -3,38 +3,63 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gacore.crossover import GenePool
+from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
 from gacore.landscapes.unitation import Needle
+from gacore.mutation import BitFlip
 from gacore.scalars import exact, is_symbolic
-from gacore.selection.rules import Boltzmann, LinearRanking, Proportional, Tournament
+from gacore.selection.base import is_compiled
+from gacore.stored import stored_as
 from gadyn.results.base import Result
 from gadyn.results.text import Columns
 from unitation import UnitationModel
+
+if TYPE_CHECKING:
+    from sympy import Expr, Symbol
 
 _MOST_CLASSES = 2000
 _MOST_RANKS = 60
 
 
+@stored_as("GenePoolEquation")
 @dataclass(frozen=True, eq=False, repr=False)
 class GenePoolEquation(Result):
-    """SymPy expressions in `variable`, the frequency x of ones at each locus.
+    """The gene-pool model as SymPy expressions in x, the frequency of ones at each locus.
 
-    `selected` is that frequency after selection and `map` after a whole generation. Fixed points are the roots of
-    `equation` in [0, 1], with the classes binomial in x. At a fold, `fold_condition` is zero as well.
+    Attributes
+    ----------
+    ga : GA
+        The GA that they describe.
+    variable : sympy.Symbol
+        x.
+    selected, map : sympy.Expr
+        The frequency after selection, and after a whole generation.
+    equation : sympy.Expr
+        Its roots in [0, 1] are the fixed points, with the classes binomial in x.
+    fold_condition : sympy.Expr
+        At a fold, this is zero as well.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> import sympy
+    >>> ga = gd.GA(gd.Needle(3, sympy.Symbol("h")), crossover=gd.GenePool(), mutation=sympy.Symbol("mu"))
+    >>> gd.gene_pool_equation(ga).selected
+    x/(h*(1 - x)**3 - (1 - x)**3 + 1)
     """
 
     ga: GA
-    variable: Any
-    selected: Any
-    map: Any
-    equation: Any
-    fold_condition: Any
+    variable: Symbol
+    selected: Expr
+    map: Expr
+    equation: Expr
+    fold_condition: Expr
 
     def latex(self) -> str:
         """The fixed-point equation and the fold condition, as two lines of an `aligned` environment."""
@@ -50,15 +75,34 @@ class GenePoolEquation(Result):
         return {"name": ["equation", "fold_condition"], "expression": [self.equation, self.fold_condition]}
 
 
-def gene_pool_equation(ga: Any, length: Any = None) -> GenePoolEquation:
-    """The fixed-point equation and the fold condition of a GA with `GenePool()` crossover, or of its model.
+def gene_pool_equation(ga: GA | Engine, length: Symbol | None = None) -> GenePoolEquation:
+    """The fixed-point equation and the fold condition of a GA with `GenePool()` crossover.
 
-    Gene-pool crossover leaves the loci independent, so a symmetric population is one number, and the equations
-    have a term for each class whose fitness is not the commonest. For a `Needle`, `length` may be a symbol.
+    Gene-pool crossover leaves the loci independent, so a symmetric population is one number. The equations have a
+    term for each class whose fitness is not the commonest.
+
+    Parameters
+    ----------
+    ga : GA or model
+        Its landscape is of unitation, and its selection proportional, Boltzmann, by tournament or by linear ranking.
+    length : sympy.Symbol, optional
+        A symbol in place of the length of a `Needle`.
+
+    Returns
+    -------
+    GenePoolEquation
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> import sympy
+    >>> ga = gd.GA(gd.Needle(3, sympy.Symbol("h")), crossover=gd.GenePool(), mutation=sympy.Symbol("mu"))
+    >>> gd.gene_pool_equation(ga, length=sympy.Symbol("ell")).equation
+    mu + x*(1 - 2*mu)/(h*(1 - x)**ell - (1 - x)**ell + 1) - x
     """
     import sympy
 
-    ga = getattr(ga, "ga", ga)
+    ga = ga.ga if isinstance(ga, Engine) else ga
     _require_gene_pool(ga)
     x = sympy.Symbol("x")
     if any(sympy.sympify(value).has(x) for value in (length or 0, *(p.value for p in ga.parameters.values()))):
@@ -69,6 +113,7 @@ def gene_pool_equation(ga: Any, length: Any = None) -> GenePoolEquation:
     factors = ga.selection.factors(np.array(levels), np.array(names))
     meanings = dict(zip(names + one_names, shares + ones, strict=True))
     selected = _over_one_denominator(factors, one_names).xreplace(meanings)
+    assert isinstance(ga.mutation, BitFlip)
     up, down = (exact(rates[0]) for rates in ga.mutation.locus_rates(1))
     image = up + (1 - up - down) * selected
     return GenePoolEquation(ga, x, selected, image, image - x, _derivative(image, x) - 1)
@@ -79,13 +124,17 @@ def _require_gene_pool(ga: Any) -> None:
         raise InputError(f"gene_pool_equation takes a GA or a model, not a {type(ga).__name__}")
     if not (isinstance(ga.crossover, GenePool) and ga.crossover.rate == 1):
         raise InputError(f"crossover is {ga.crossover!r}, but only GenePool(rate=1) reduces a GA to one variable")
-    if type(ga.selection) not in (Proportional, Boltzmann, Tournament, LinearRanking):
+    if not (is_compiled(ga.selection) and ga.selection.is_smooth):
         raise InputError(
             f"{type(ga.selection).__name__} has no single formula on all of [0, 1]; "
             "use Proportional, Boltzmann, Tournament or LinearRanking"
         )
     if (refusal := UnitationModel.refusal(ga, "exact")) is not None:
         raise refusal
+    if not isinstance(ga.mutation, BitFlip):
+        raise InputError(
+            f"{type(ga.mutation).__name__} leaves the loci dependent, so one variable does not do", "use BitFlip"
+        )
 
 
 def _levels(ga: GA, x: Any, length: Any) -> list[tuple[Any, Any, Any]]:

@@ -27,23 +27,45 @@ from gadyn.exact.closed_forms import exact_request, population_symbols
 from gadyn.exact.formula_checks import fitting_lengths, lengths_up_to, span
 from gadyn.exact.verdicts import Case, Check, are_equal, as_exact, verdict
 
-Step = Callable[[Array], Array]
+type Step = Callable[[Array], Array]
+type Function = Callable[[Array], object]
 
 _LONGEST_COMMUTING = 4
 _MOST_VARIABLES = 32
 _MOST_TRIALS = 10_000
 
 
-def check_commutes(operator: Any, *, symmetric_only: bool = False, up_to: int = 3) -> Check:
+def check_commutes(
+    operator: Crossover | Mutation | Selection | GA | Function, *, symmetric_only: bool = False, up_to: int = 3
+) -> Check:
     """Check that an operator on strings commutes with the projection onto unitation classes.
 
     It does everywhere if the classes' next frequencies depend on the classes' frequencies alone. It does on
     symmetric populations, where strings with equally many ones are equally frequent, if they stay symmetric.
 
-    `operator` is a crossover, a mutation, a selection rule, a GA, or a function from the 2^ℓ frequencies of the
-    strings to the next. A counterexample is the population of fewest individuals at the shortest length. What is
-    `expected` of it is what the symmetric population with the same classes gives or, with `symmetric_only`, the
-    next frequency of the first string in the same class.
+    Parameters
+    ----------
+    operator : Crossover, Mutation, Selection, GA or callable
+        A function takes the 2^ℓ frequencies of the strings to the next.
+    symmetric_only : bool, default False
+        Whether to check symmetric populations alone.
+    up_to : int, default 3
+        The greatest length to check, at most 4.
+
+    Returns
+    -------
+    Check
+        A counterexample is the population of fewest individuals at the shortest length. What is "expected" of it is
+        what the symmetric population with the same classes gives or, with `symmetric_only`, the next frequency of
+        the first string in the same class.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.check_commutes(gd.UniformCrossover()).holds
+    False
+    >>> gd.check_commutes(gd.UniformCrossover(), symmetric_only=True).holds
+    True
     """
     steps = _steps(operator, lengths_up_to(up_to, _LONGEST_COMMUTING, "a check on all populations"))
     cases = chain.from_iterable(_commutation_cases(step, length, symmetric_only) for length, step in steps.items())
@@ -105,12 +127,30 @@ def _commutation_cases(step: Step, length: int, symmetric_only: bool) -> Iterato
     yield from general
 
 
-def check_jacobian(system: Any, jacobian: Callable[[Array], Any] | None = None, *, size: int | None = None) -> Check:
-    """Compare `jacobian(p)`, the matrix ∂step[i]/∂p[j], with SymPy's derivative of the step.
+def check_jacobian(system: Engine | Function, jacobian: Function | None = None, *, size: int | None = None) -> Check:
+    """Compare a formula for a Jacobian with SymPy's derivative of the step.
 
-    `system` is a model, whose own Jacobian is checked if none is given. Only the simplex matters for a model, so
-    columns are compared after the last is subtracted from them, at populations that sum to 1. Or it is a function
-    of `size` variables, and the matrices must agree everywhere.
+    Only the simplex matters for a model, so columns are compared after the last is subtracted from them, at
+    populations that sum to 1. For a function, the matrices must agree everywhere.
+
+    Parameters
+    ----------
+    system : model or callable
+        A model, or a function of `size` variables.
+    jacobian : callable, optional
+        `jacobian(p)` is the matrix ∂step[i]/∂p[j]. By default the model's own is checked.
+    size : int, optional
+        The number of variables of a function.
+
+    Returns
+    -------
+    Check
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.check_jacobian(lambda x: 3 * x * (1 - x), lambda x: [[3 - 6 * x[0]]], size=1).holds
+    True
     """
     import sympy
 
@@ -135,7 +175,7 @@ def check_jacobian(system: Any, jacobian: Callable[[Array], Any] | None = None, 
     return verdict(claim, cases)
 
 
-def _called(function: Callable[[Array], Any], name: str, shape: tuple[int, ...], state: Array) -> Array:
+def _called(function: Function, name: str, shape: tuple[int, ...], state: Array) -> Array:
     """A user's function of a state, read exactly. It is handed SymPy numbers, which do not divide into floats."""
     import sympy
 

@@ -5,7 +5,7 @@ With F(x) = x − G(x) and any matrix Y, let C enclose I − Y F′ over a box. 
 of Y are not part of the proof.
 """
 
-from decimal import ROUND_CEILING, Context
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from flint import arb, ctx
 
 from gacore.arithmetic import BALLS
 from gacore.engine import Engine
-from gacore.errors import UndecidedError
+from gacore.errors import UndecidedError, more_digits
 from gacore.scalars import Array, Number, exact
 from gadyn.dynamics.refinement.ball_matrices import (
     PrecisionError,
@@ -62,7 +62,8 @@ def _either_reading(value: Number) -> Number:
 def _rounded_up(distance: Number) -> float:
     """A float of two digits that is no less than `distance`, so that it can be printed as it is."""
     bound = exact((distance * (1 + 2.0**-40)).abs_upper())
-    return max(float(Context(2, ROUND_CEILING).divide(bound.numerator, bound.denominator)), _SMALLEST_RADIUS)
+    upwards = Context(2, ROUND_CEILING, MIN_EMIN, MAX_EMAX, traps=[])  # what is left out comes from DefaultContext
+    return max(float(upwards.divide(bound.numerator, bound.denominator)), _SMALLEST_RADIUS)
 
 
 def _contraction(slope: Array, scale: Array | None = None) -> tuple[Array, Array]:
@@ -80,7 +81,8 @@ def _require_unique(model: Engine, box: Array, radius: float) -> None:
     if not contracts(_contraction(jacobian(model, box))[1]):
         raise UndecidedError(
             f"a fixed point seems to lie {radius:g} from this population, but another as close cannot be ruled "
-            "out; at a bifurcation there is no proof, and elsewhere arithmetic=Digits(40) finds a closer point"
+            "out. At a bifurcation there is no proof, and elsewhere it takes a closer point",
+            more_digits(40),
         )
 
 

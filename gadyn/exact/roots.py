@@ -95,7 +95,9 @@ def nonnegative_solutions(equations: Sequence[Any], quantities: Sequence[Any], s
     candidates = [algebra.multiplication(quantity).charpoly() for quantity in quantities]
     for factor, _ in polynomial.factor()[1]:
         numbers = [_Conjugates(value % factor, factor) for value in values]
-        for index in range(len(balls.real_roots(factor))):
+        with balls.precision(_FIRST_BITS):
+            real_count = len(balls.real_roots(factor))
+        for index in range(real_count):
             if all(number.sign(index) >= 0 for number in numbers[:signed]):
                 yield [number.expression(index, among) for number, among in zip(numbers, candidates, strict=True)]
 

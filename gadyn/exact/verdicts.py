@@ -12,17 +12,35 @@ from gacore.errors import InputError, UndecidedError
 from gacore.frozen import FrozenMapping
 from gacore.rational import in_field, leaves, reduced
 from gacore.scalars import Number, is_symbolic
+from gacore.stored import stored_as
 from gadyn.results.base import Result
 from gadyn.results.text import Columns
 
 _LARGEST_DENOMINATOR = 10**6
 
 
+@stored_as("Check")
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Result):
-    """Whether `claim` holds in each of `cases` cases. The result is true if it does.
+    """The verdict on a derivation. It is true if the claim holds.
 
-    If not, `counterexample` names the smallest case that fails, with what was `expected` and what was `found`.
+    Attributes
+    ----------
+    claim : str
+        What was checked, and at which lengths.
+    holds : bool
+        Whether it held in every case.
+    cases : int
+        How many cases were compared.
+    counterexample : mapping or None
+        The smallest case that fails, with what was "expected" and what was "found".
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> check = gd.check_mutation(lambda length, u, w, rate: rate)
+    >>> bool(check), check.counterexample
+    (False, {'length': 1, 'u': 0, 'w': 0, 'expected': 1 - mu, 'found': mu})
     """
 
     claim: str

@@ -5,6 +5,8 @@ copies of one *invader*, which has blocks 1 and 2 and random bits elsewhere. The
 bits of an ordinary string. Each of 2,000 such populations runs for 30 generations under each condition.
 """
 
+from typing import Any
+
 import numpy as np
 
 import gadyn as gd
@@ -21,7 +23,7 @@ def stage(page: Page, road: gd.Landscape, invaded: bool) -> tuple[Array, Array]:
     if invaded:
         start[0, :16] = 1
         start[:4] = start[0]
-    options = {"schemas": SCHEMAS[7], "record": ("densities", "final_population"), "children": 2}
+    options: dict[str, Any] = {"schemas": SCHEMAS[7], "record": ("densities", "final_population"), "children": 2}
     runs = gd.simulate(road_ga(road), POPULATION, 30, start=start, seed=page.seed(), **options)
     assert runs.densities is not None and runs.final_population is not None
     return runs.densities[0, :, 0], (runs.final_population[0] == start[0]).mean(axis=0)

@@ -1,7 +1,5 @@
 """Fixed points and folds to any number of digits. python-flint loads when they are first asked for."""
 
-from typing import Any
-
 import numpy as np
 
 from gacore.arithmetic import BALLS, Digits
@@ -9,16 +7,38 @@ from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
 from gacore.model import Model, Path
 from gacore.scalars import Array, Number
+from gacore.validation import Scalar, Scalars
 
 MOST_STATES = 2048
 _GUARD_BITS = 64
 
 
-def refine_fixed_point(model: Model, guess: Any) -> Array:
-    """The fixed point of a `Digits` model near `guess`, with every frequency right to the model's digits.
+def refine_fixed_point(model: Model, guess: Scalars) -> Array:
+    """The fixed point near a guess, to many digits, by Newton's method.
 
-    That includes the rarest, and absent ones are exactly 0. Raises SolverError if there is no such point
-    nearby, or if it is degenerate.
+    Parameters
+    ----------
+    model : UnitationModel or FullModel
+        Its arithmetic is `Digits(n)`.
+    guess : sequence of numbers
+        A population near the fixed point.
+
+    Returns
+    -------
+    ndarray
+        Every frequency is right to n digits, the rarest included, and absent ones are exactly 0.
+
+    Raises
+    ------
+    SolverError
+        If there is no fixed point nearby, or a degenerate one.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(1, 2), mutation=0.25), gd.Digits(30))
+    >>> str(gd.refine_fixed_point(model, [0.6, 0.4])[0])[:32]
+    '0.640388203202207568727676231996'
     """
     from gadyn.dynamics.refinement.newton import FixedPointEquations, in_balls, with_rising_precision
 
@@ -35,10 +55,36 @@ def refine_fixed_point(model: Model, guess: Any) -> Array:
     return model.arithmetic.array(with_rising_precision(attempt, bits + _GUARD_BITS))
 
 
-def refine_fold(model: Model, path: Path, value: Number, guess: Any) -> tuple[Number, Array]:
-    """The parameter and the population at the fold near (`value`, `guess`), right to the model's digits.
+def refine_fold(model: Model, path: Path, value: Scalar, guess: Scalars) -> tuple[Number, Array]:
+    """The fold near a guess, to many digits, by Newton's method on Moore and Spence's system.
 
-    `path` is a dotted path, or a function from a value to a GA, which is called with mpmath numbers.
+    Parameters
+    ----------
+    model : UnitationModel or FullModel
+        Its arithmetic is `Digits(n)`.
+    path : str or callable
+        The parameter: a dotted path, or a function from a value to a GA, which is called with mpmath numbers.
+    value : number
+        A value of the parameter near the fold.
+    guess : sequence of numbers
+        A population near the fold.
+
+    Returns
+    -------
+    value : mpmath number
+        The parameter at the fold, right to n digits.
+    population : ndarray
+        The fixed point there.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> ga = gd.GA(gd.Needle(10, 6), mutation=0.1)
+    >>> fold = gd.bifurcation_diagram(gd.UnitationModel(ga), "mutation.rate", (0.05, 0.1)).bifurcations[0]
+    >>> model = gd.UnitationModel(ga, gd.Digits(30))
+    >>> value, population = gd.refine_fold(model, "mutation.rate", fold.value, fold.population)
+    >>> str(value)[:12]
+    '0.0837023081'
     """
     from gadyn.dynamics.refinement.folds import FoldEquations
     from gadyn.dynamics.refinement.newton import in_balls, with_rising_precision

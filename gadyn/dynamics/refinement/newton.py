@@ -81,7 +81,7 @@ def newton(equations: Equations, x: Array, tolerance: Number) -> Array:
 
 def in_balls(model: Engine) -> Engine:
     """The same model in ball arithmetic, at the current precision."""
-    return type(model)(model.ga, BALLS)
+    return model.with_arithmetic(BALLS)
 
 
 def jacobian(model: Engine, state: Array) -> Array:
