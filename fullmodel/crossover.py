@@ -10,7 +10,9 @@ from fullmodel import formulas
 from fullmodel.contraction import LONGEST_NARROW, POSITIVE, contract, square
 from fullmodel.mask_distributions import crossover_distribution, with_copying
 from fullmodel.moments import CheckedCrossover
+from fullmodel.transforms import per_locus
 from gacore.arithmetic import Arithmetic
+from gacore.compilation import compiled
 from gacore.crossover import Crossover, CutCrossover, GenePool, UniformCrossover
 from gacore.scalars import Array
 from gacore.strings import index_bits
@@ -43,6 +45,10 @@ class Copying:
         rows = self.arithmetic.zeros((len(parents), len(parents)))
         rows.flat[:: len(parents) + 1] += 1
         return rows
+
+    def copies(self, alleles: Array) -> Array:
+        """The diagonal of `derivative_rows` in float64, for independent loci with these `allele_sums`."""
+        return np.ones(1 << self.length)
 
     @cached_property
     def distribution(self) -> Array | None:
@@ -78,6 +84,9 @@ class GenePoolKernel(Copying):
         crossed = self.arithmetic.matmul(self._alleles, by_allele)
         return self._with_copies(crossed, super().derivative_rows(parents))
 
+    def copies(self, alleles: Array) -> Array:
+        return self._with_copies(compiled(formulas.independent_loci_change)(alleles, np.ones_like(alleles)), np.ones(1))
+
     @cached_property
     def _moves(self) -> Array:
         return self.arithmetic.array(np.eye(2 * self.length, dtype=int).reshape(-1, self.length, 2))
@@ -110,6 +119,12 @@ class PositiveKernel(Copying):
 
     def derivative_rows(self, parents: Array) -> Array:
         return self.arithmetic.run(formulas.crossover_derivative)(parents, self.distribution)
+
+    def copies(self, alleles: Array) -> Array:
+        # At each locus a mask takes the string's own allele, or else the mate's, which must match it.
+        matches = np.ones((self.length, 2, 2))
+        matches[:, :, 0] = alleles
+        return 2 * per_locus(matches, self.distribution)
 
 
 class OnePointKernel(PositiveKernel):

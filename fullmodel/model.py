@@ -1,11 +1,11 @@
 """Vose's infinite-population model on all 2^ℓ strings."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from fullmodel.conditioning import StringConditioning
 from fullmodel.contraction import LONGEST_NARROW
 from fullmodel.crossover import Copying, kernel_type
 from fullmodel.formulas import run_generations
@@ -20,7 +20,6 @@ from gacore.crossover import GenePool
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.ga import GA
-from gacore.hints import Conditioning
 from gacore.model import Linearisation
 from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
@@ -157,15 +156,8 @@ class FullModel(Engine):
 
     @property
     def conditioning(self) -> StringConditioning:
-        return StringConditioning()
+        return StringConditioning(self.selector, self._crossover, self._mutation)
 
     @cached_property
     def symmetry(self) -> StringSymmetry:
         return StringSymmetry(self._fitness_symmetries, self._mutation, self._crossover)
-
-
-class StringConditioning(Conditioning):
-    def scalings(self, state: Array) -> Sequence[Array]:
-        """Mutation is symmetric on strings as they are. Close to a vertex √p does better, or a blend of the two."""
-        roots = np.sqrt(np.maximum(state, 1e-300))
-        return np.ones(len(state)), roots, np.sqrt(roots)

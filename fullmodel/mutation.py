@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fullmodel.formulas import allele_sums
+from fullmodel.formulas import allele_sums, independent_loci
 from fullmodel.mask_distributions import listed_distribution
 from fullmodel.transforms import per_locus
 from gacore.arithmetic import Arithmetic
@@ -35,6 +35,11 @@ class BitFlipKernel:
         rates: Array = (self.matrices[:, 0, 1] + self.matrices[:, 1, 0]) / 2
         return rates
 
+    @cached_property
+    def unchanged(self) -> Array:
+        """The chance that each string is left as it is."""
+        return self.arithmetic.run(independent_loci)(self.matrices[:, (0, 1), (0, 1)].copy())
+
 
 class MaskMutationKernel:
     """A sum over the masks that can occur. In float64, those that differ only at the last loci share a product."""
@@ -60,6 +65,10 @@ class MaskMutationKernel:
     @cached_property
     def flip_rates(self) -> Array:
         return allele_sums(self.distribution, self.arithmetic)[:, 1]
+
+    @property
+    def unchanged(self) -> Array:
+        return self.distribution[:1]
 
 
 MutationKernel = BitFlipKernel | MaskMutationKernel
