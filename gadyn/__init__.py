@@ -26,7 +26,7 @@ from gacore.landscapes.tables import NK, FitnessTable
 from gacore.landscapes.unitation import Jump, Needle, OneMax, SlopingPlateau, Trap, TwoPeaks, UnitationTable
 from gacore.model import Linearisation, Model
 from gacore.mutation import BitFlip, MaskMutation, Mutation
-from gacore.partitions import Partition, Strings, UnitationClasses
+from gacore.partitions import BlockClasses, Partition, Strings, UnitationClasses
 from gacore.selection.rules import (
     Boltzmann,
     LinearRanking,
@@ -137,6 +137,7 @@ __all__ = [
     "BasinMap",
     "Bifurcation",
     "BitFlip",
+    "BlockClasses",
     "Boltzmann",
     "Bounds",
     "Branch",

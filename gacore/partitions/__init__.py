@@ -5,14 +5,23 @@ from typing import Any
 
 from gacore.errors import InputError
 from gacore.partitions.base import LabelledSimplex, Partition
+from gacore.partitions.blocks import BlockClasses, BlocksLike
 from gacore.partitions.strings import Strings
 from gacore.partitions.unitation import UnitationClasses
 from gacore.spaces import Euclidean, Simplex, Space
 
-__all__ = ["Partition", "Strings", "UnitationClasses", "partition_of_array", "space_from_dict"]
+__all__ = [
+    "BlockClasses",
+    "BlocksLike",
+    "Partition",
+    "Strings",
+    "UnitationClasses",
+    "partition_of_array",
+    "space_from_dict",
+]
 
 _STORED: dict[str, type[Space]] = {
-    space.kind: space for space in (Euclidean, Simplex, LabelledSimplex, Strings, UnitationClasses)
+    space.kind: space for space in (Euclidean, Simplex, LabelledSimplex, Strings, UnitationClasses, BlockClasses)
 }
 
 

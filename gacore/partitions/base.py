@@ -65,6 +65,10 @@ class Partition(Simplex, ABC):
         """Whether the GA keeps the strings of each class equally frequent, so that a model on classes is exact."""
         return self.violation(ga) is None
 
+    def refines(self, other: Partition) -> bool:
+        """Whether each class is known to lie within one of another partition's, so that `convert` lists no strings."""
+        return False
+
     def singles_out(self, strings: Array) -> bool:
         """Whether each of these rows of bits is alone in its class, so that any mixture of them is a state."""
         sizes = self.class_sizes()
@@ -144,6 +148,15 @@ class Partition(Simplex, ABC):
         """The frequency of each class in a population that is given on another partition."""
         if source == self:
             return self.validate(population, arithmetic)
+        if self.refines(source):
+            parents, sizes = source.class_of(self.representatives()), source.class_sizes()
+            shares = [Fraction(size, sizes[parent]) for size, parent in zip(self.class_sizes(), parents, strict=True)]
+            spread: Array = source.validate(population, arithmetic)[parents] * arithmetic.array(shares)
+            return spread
+        if source.refines(self):
+            p = arithmetic.zeros(self.size)
+            np.add.at(p, self.class_of(source.representatives()), source.validate(population, arithmetic))
+            return p
         return self.project(source.lift(population, arithmetic), arithmetic)
 
     def schema_frequency(self, p: Array, defined: Mapping[int, int], arithmetic: Arithmetic = FLOAT64) -> Number:

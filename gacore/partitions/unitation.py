@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from fractions import Fraction
 from math import comb, perm
-from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from gacore.arithmetic import FLOAT64, Arithmetic
-from gacore.crossover import GenePool, UniformCrossover
 from gacore.ga import GA
-from gacore.mutation import BitFlip
 from gacore.partitions.base import Partition
+from gacore.partitions.invariance import operator_violation, rates_vary
 from gacore.scalars import Array
 from gacore.strings import unitations
 
@@ -52,13 +50,10 @@ class UnitationClasses(Partition):
         return ones
 
     def violation(self, ga: GA) -> str | None:
-        if type(ga.crossover) not in (NoneType, UniformCrossover, GenePool):
-            return f"{type(ga.crossover).__name__} tells loci apart, unlike UniformCrossover and GenePool"
-        if not isinstance(ga.mutation, BitFlip):
-            return f"{type(ga.mutation).__name__} tells loci apart, unlike BitFlip with one rate"
-        for rates in (ga.mutation.rate, ga.mutation.back_rate):
-            if isinstance(rates, tuple) and len(set(rates)) > 1:
-                return "the mutation rate differs between loci"
+        if (cause := operator_violation(ga)) is not None:
+            return cause
+        if rates_vary(ga):
+            return "the mutation rate differs between loci"
         if ga.landscape.unitation_values() is None:
             return f"fitness in {type(ga.landscape).__name__} depends on more than the number of ones"
         return None
