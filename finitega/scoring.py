@@ -14,7 +14,7 @@ from gacore.compilation import formula
 from gacore.landscapes.terms import Terms
 from gacore.scalars import Array
 
-_SCHEMA, _COUNT, _TABLE = range(3)
+_SCHEMA, _COUNT, _TABLE, _PREFIX = range(4)
 _TERM = np.dtype([(name, np.int64) for name in ("kind", "first", "last", "values")], align=True)
 _PIECE = np.dtype([("word", np.int64), *((name, np.uint64) for name in ("mask", "alleles", "shift"))], align=True)
 _BITS_AT_ONCE = 1 << 22
@@ -60,6 +60,8 @@ def _terms(total: Terms) -> Iterator[tuple[int, list[tuple[int, ...]], Sequence[
         yield _COUNT, _by_word(loci, [0] * len(loci)), values
     for loci, values in total.tables:
         yield _TABLE, _by_stretch(loci), values
+    for loci, values in total.prefixes:
+        yield _PREFIX, _by_stretch(loci), values
 
 
 def _by_word(loci: Sequence[int], alleles: Sequence[int]) -> list[tuple[int, ...]]:
@@ -105,7 +107,8 @@ def score(program: Program, which: int, strings: Array, start: int, stop: int, i
 
 @stage
 def _add_term(kind: int, pieces: Array, values: Array, strings: Array, start: int, index: Array, out: Array) -> None:
-    """The index is the number that the loci spell for a table, and else how many differ from the alleles."""
+    """The index is the number that the loci spell, their leading ones, or how many differ from the alleles."""
+    read = np.uint64(0)
     for i in range(len(index)):
         index[i] = 0
     for p in range(len(pieces)):
@@ -114,6 +117,13 @@ def _add_term(kind: int, pieces: Array, values: Array, strings: Array, start: in
         if kind == _TABLE:
             for i in range(len(index)):
                 index[i] = (index[i] << popcount(mask)) | ((row[i] >> shift) & mask)
+        elif kind == _PREFIX:
+            for i in range(len(index)):
+                zeros = ~(row[i] >> shift) & mask
+                for power in range(6):  # mark every locus after the first zero as well
+                    zeros |= zeros >> np.uint64(1 << power)
+                index[i] += popcount(zeros ^ mask) if index[i] == read else np.uint64(0)
+            read += popcount(mask)
         else:
             for i in range(len(index)):
                 index[i] += popcount((row[i] & mask) ^ alleles)

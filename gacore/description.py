@@ -98,7 +98,7 @@ class Description:
             return kind(**arguments)
         if isinstance(owner, tuple):
             return (*owner[: int(name)], child, *owner[int(name) + 1 :])
-        return {**owner, name: child}
+        return {**owner, name if name in owner else int(name): child}
 
     def _child(self, owner: Any, name: str, path: str) -> Any:
         if isinstance(owner, Description) and name in _arguments(type(owner)):
@@ -107,6 +107,8 @@ class Description:
             return owner[int(name)]
         if isinstance(owner, Mapping) and name in owner:
             return owner[name]
+        if isinstance(owner, Mapping) and name.isdecimal() and int(name) in owner:
+            return owner[int(name)]
         if owner is None and path.startswith("crossover."):
             raise InputError(f"this GA has no crossover, so no {path!r}; use UniformCrossover(rate=0)")
         raise unknown("parameter", path, self.parameters)
@@ -193,10 +195,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Description):
         return value.to_dict()
     if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
+        return {str(key): _plain(entry) for key, entry in value.items()}
     if isinstance(value, tuple):
         return [_plain(entry) for entry in value]
-    meant = exact(value)
+    meant = value if isinstance(value, Fraction) else exact(value)
     if isinstance(meant, Fraction):
         return str(meant)
     if is_symbolic(value) and value.is_Symbol:

@@ -22,11 +22,23 @@ from gacore.landscapes.base import Landscape, WeightedSum
 from gacore.landscapes.composite import Concatenated
 from gacore.landscapes.functions import ConflictingPeaks, FitnessFunction
 from gacore.landscapes.schemas import Isolate, RoyalRoad, SchemaSum
+from gacore.landscapes.standard import FlatRoyalRoad, LeadingOnes, Linear
 from gacore.landscapes.tables import NK, FitnessTable
-from gacore.landscapes.unitation import Jump, Needle, OneMax, SlopingPlateau, Trap, TwoPeaks, UnitationTable
+from gacore.landscapes.unitation import (
+    Cliff,
+    Jump,
+    Needle,
+    OneMax,
+    SlopingPlateau,
+    Trap,
+    TwoMax,
+    TwoPeaks,
+    UnitationTable,
+)
 from gacore.model import Linearisation, Model
-from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.mutation import BitFlip, FlipCount, HeavyTailed, MaskMutation, Mutation
 from gacore.partitions import BlockClasses, Partition, Strings, UnitationClasses
+from gacore.replacement import Comma, Elitism, Plus, Replacement
 from gacore.selection.rules import (
     Boltzmann,
     LinearRanking,
@@ -144,7 +156,9 @@ __all__ = [
     "Certificate",
     "Certificates",
     "Check",
+    "Cliff",
     "Climbs",
+    "Comma",
     "Concatenated",
     "Condition",
     "Conditioning",
@@ -154,6 +168,7 @@ __all__ = [
     "Crossover",
     "Diagram",
     "Digits",
+    "Elitism",
     "Engine",
     "Euclidean",
     "ExactFixedPoint",
@@ -163,16 +178,21 @@ __all__ = [
     "FitnessTable",
     "FixedPoint",
     "FixedPoints",
+    "FlatRoyalRoad",
+    "FlipCount",
     "FullModel",
     "GenePool",
     "GenePoolEquation",
     "GeneticMap",
+    "HeavyTailed",
     "Hysteresis",
     "InputError",
     "Isolate",
     "Jump",
     "Landscape",
+    "LeadingOnes",
     "LimitError",
+    "Linear",
     "LinearRanking",
     "Linearisation",
     "LocalOptima",
@@ -192,9 +212,11 @@ __all__ = [
     "OnePointCrossover",
     "Parameter",
     "Partition",
+    "Plus",
     "Proportional",
     "RandomSelection",
     "Region",
+    "Replacement",
     "Result",
     "RoyalRoad",
     "Runs",
@@ -213,6 +235,7 @@ __all__ = [
     "Trajectory",
     "Trap",
     "Truncation",
+    "TwoMax",
     "TwoPeaks",
     "TwoPointCrossover",
     "UndecidedError",

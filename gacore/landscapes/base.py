@@ -166,7 +166,8 @@ class WeightedSum(Landscape):
     def exact_terms(self) -> Terms:
         parts = [(0, each.exact_terms().times(weight)) for each, weight in zip(self.parts, self.weights, strict=True)]
         terms = Terms.joined(self.length, parts, self.offset)
-        only_counts = not (terms.schemas or terms.tables or terms.functions or structure.tells_loci_apart(terms))
+        others = terms.schemas or terms.tables or terms.prefixes or terms.functions
+        only_counts = not (others or structure.tells_loci_apart(terms))
         if only_counts and (values := structure.unitation_values(terms)):  # one term rounds each value once
             return Terms(self.length, counts=(CountTerm(tuple(range(self.length)), values),))
         return terms

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gacore.landscapes.structure import LONGEST_LISTED
-from gacore.landscapes.terms import CountTerm, SchemaTerm, TableTerm, Terms, function_values
+from gacore.landscapes.terms import CountTerm, PrefixTerm, SchemaTerm, TableTerm, Terms, function_values
 from gacore.scalars import Array
+
+type _Term = SchemaTerm | CountTerm | TableTerm | PrefixTerm
 
 _LONGEST_TABULATED = 20
 _WORK = 2e7
@@ -30,7 +32,7 @@ def highest_fitness(terms: Terms) -> float | None:
 
 def _all_rewards(terms: Terms) -> Array | None:
     """A string that matches every rewarded schema and no penalised one, if the obvious candidate does."""
-    if terms.counts or terms.tables:
+    if terms.counts or terms.tables or terms.prefixes:
         return None
     string = np.zeros(terms.length, dtype=np.uint8)
     for loci, alleles, coefficient in terms.schemas:
@@ -43,10 +45,11 @@ def _all_rewards(terms: Terms) -> Array | None:
 def _sweep(terms: Terms) -> Array | None:
     """A best string by dynamic programming from left to right, or None if too many terms overlap.
 
-    Each term reads its loci into a code: a schema's is 1 after a mismatch, a count's is the number of ones, and
-    a table's is the index so far. Of the prefixes with equal codes in all unfinished terms, one is kept.
+    Each term reads its loci into a code: a schema's is 1 after a mismatch, a count's is the number of ones, a
+    prefix's that of leading ones, and a table's the index so far. Of the partial strings with equal codes in all
+    unfinished terms, one is kept.
     """
-    every: list[SchemaTerm | CountTerm | TableTerm] = [*terms.schemas, *terms.counts, *terms.tables]
+    every: list[_Term] = [*terms.schemas, *terms.counts, *terms.tables, *terms.prefixes]
     readers: list[list[tuple[int, int]]] = [[] for _ in range(terms.length)]
     for index, term in enumerate(every):
         for place, locus in enumerate(term.loci):
@@ -78,9 +81,11 @@ def _sweep(terms: Terms) -> Array | None:
     return string
 
 
-def _read(term: SchemaTerm | CountTerm | TableTerm, place: int, code: Array, allele: Array) -> Array:
+def _read(term: _Term, place: int, code: Array, allele: Array) -> Array:
     if isinstance(term, SchemaTerm):
         code = code | (allele ^ term.alleles[place])
+    elif isinstance(term, PrefixTerm):
+        code = code + allele * (code == place)
     else:
         code = code + (allele if isinstance(term, CountTerm) else allele << (len(term.loci) - 1 - place))
     return code

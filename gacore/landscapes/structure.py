@@ -43,6 +43,13 @@ def schema_average(terms: Terms, schema: str) -> Number:
         cube = np.array(values, dtype=object).reshape((2,) * len(loci))
         instances = cube[(*(defined.get(locus, slice(None)) for locus in loci), ...)]
         total += sum(map(exact, instances.flat)) / instances.size
+    for loci, values in terms.prefixes:
+        reached = Fraction(1)
+        for locus, value in zip(loci, values, strict=False):
+            goes_on = defined.get(locus, Fraction(1, 2))
+            total += reached * (1 - goes_on) * exact(value)
+            reached *= goes_on
+        total += reached * exact(values[-1])
     for loci, evaluate, weight in terms.functions:
         rows = _instances(loci, defined)
         total += exact(weight) * evaluate(rows, exactly=True).sum() / len(rows)
@@ -88,7 +95,7 @@ def _by_ones(table: Array) -> list[Number] | None:
 
 def _from_symmetric_terms(terms: Terms) -> list[Number] | None:
     """Each term must count the ones among all loci or be linear, and the linear ones must weigh all loci alike."""
-    if terms.functions:
+    if terms.functions or terms.prefixes:
         return None
     counts = [(loci, list(values)) for loci, values in terms.counts]
     for loci, alleles, coefficient in terms.schemas:

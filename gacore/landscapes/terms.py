@@ -42,6 +42,13 @@ class TableTerm(NamedTuple):
     values: tuple[Number, ...]
 
 
+class PrefixTerm(NamedTuple):
+    """`values[k]` for a string whose first zero at `loci` comes after k ones, or that has none and k loci."""
+
+    loci: tuple[int, ...]
+    values: tuple[Number, ...]
+
+
 class FunctionTerm(NamedTuple):
     """`weight` times Python code, which maps rows of the bits at `loci` to an array of fitness values.
 
@@ -68,11 +75,12 @@ class Terms:
     tables: tuple[TableTerm, ...] = ()
     functions: tuple[FunctionTerm, ...] = ()
     denominator: float = 1
+    prefixes: tuple[PrefixTerm, ...] = ()
 
     def evaluate(self, bits: Array, exactly: bool = False) -> Array:
         """The fitness of each row of a (strings, length) array of bits, in float64 or as exact numbers."""
         number = exact if exactly else _float
-        counts, tables = self._exact_values if exactly else self._float_values
+        counts, tables, prefixes = self._exact_values if exactly else self._float_values
         total = np.full(len(bits), number(self.offset))
         for loci, alleles, coefficient in self.schemas:
             total[(bits[:, loci] == alleles).all(axis=1)] += number(coefficient)
@@ -80,6 +88,8 @@ class Terms:
             total += values[bits[:, loci].sum(axis=1, dtype=np.intp)]
         for (loci, _), values in zip(self.tables, tables, strict=True):
             total += values[bits[:, loci] @ (1 << np.arange(len(loci))[::-1])]
+        for (loci, _), values in zip(self.prefixes, prefixes, strict=True):
+            total += values[np.logical_and.accumulate(bits[:, loci], axis=1).sum(axis=1)]
         for loci, evaluate, weight in self.functions:
             total += evaluate(bits[:, loci], exactly=exactly) * number(weight)
         total /= number(self.denominator)
@@ -88,7 +98,7 @@ class Terms:
     def tabulate(self, exactly: bool = False) -> Array:
         """What `evaluate` gives for all 2^length strings, by index."""
         number = exact if exactly else _float
-        counts, tables = self._exact_values if exactly else self._float_values
+        counts, tables, prefixes = self._exact_values if exactly else self._float_values
         total = np.full((2,) * self.length, number(self.offset))
 
         def add(loci: Sequence[int], values: Array) -> None:
@@ -102,22 +112,22 @@ class Terms:
             add(loci, values[unitations(len(loci))])
         for (loci, _), values in zip(self.tables, tables, strict=True):
             add(loci, values)
+        for (loci, _), values in zip(self.prefixes, prefixes, strict=True):
+            add(loci, np.repeat(values, prefix_counts(len(loci))))
         for term in self.functions:
             add(term.loci, function_values(term, exactly))
         total /= number(self.denominator)
         return total.ravel()
 
     @cached_property
-    def _float_values(self) -> tuple[list[Array], list[Array]]:
-        return [_floats(term.values) for term in self.counts], [_floats(term.values) for term in self.tables]
+    def _float_values(self) -> list[list[Array]]:
+        return [[_floats(values) for _, values in terms] for terms in (self.counts, self.tables, self.prefixes)]
 
     @cached_property
-    def _exact_values(self) -> tuple[list[Array], list[Array]]:
+    def _exact_values(self) -> list[list[Array]]:
         converted = self._mapped(cache(exact))
-        counts, tables = (
-            [np.array(values, dtype=object) for _, values in terms] for terms in (converted.counts, converted.tables)
-        )
-        return counts, tables
+        kinds = (converted.counts, converted.tables, converted.prefixes)
+        return [[np.array(values, dtype=object) for _, values in terms] for terms in kinds]
 
     @cached_property
     def is_symbolic(self) -> bool:
@@ -128,7 +138,8 @@ class Terms:
 
     def _coefficients(self) -> list[tuple[Number, ...]]:
         """What each term may add, Python code apart."""
-        return [(term.coefficient,) for term in self.schemas] + [term[1] for term in (*self.counts, *self.tables)]
+        listed = (*self.counts, *self.tables, *self.prefixes)
+        return [(term.coefficient,) for term in self.schemas] + [values for _, values in listed]
 
     def _mapped(self, change: Callable[[Number], Number], denominator: float | None = None) -> Terms:
         """The terms with every coefficient but the functions' weights changed."""
@@ -138,6 +149,7 @@ class Terms:
             schemas=tuple(term._replace(coefficient=change(term.coefficient)) for term in self.schemas),
             counts=tuple(CountTerm(loci, tuple(map(change, values))) for loci, values in self.counts),
             tables=tuple(TableTerm(loci, tuple(map(change, values))) for loci, values in self.tables),
+            prefixes=tuple(PrefixTerm(loci, tuple(map(change, values))) for loci, values in self.prefixes),
             denominator=denominator or self.denominator,
         )
 
@@ -170,7 +182,7 @@ class Terms:
                 for start, terms in parts
                 for term in getattr(terms, kind)
             )
-            for kind in ("schemas", "counts", "tables", "functions")
+            for kind in ("schemas", "counts", "tables", "prefixes", "functions")
         }
         return Terms(length, exact(offset) + sum(exact(terms.offset) for _, terms in parts), **placed)  # type: ignore[arg-type]
 
@@ -204,6 +216,11 @@ class Terms:
         denominator = scale * exact(self.denominator)
         kept = int(denominator) if denominator.denominator == 1 and denominator <= _WHOLE else float(denominator)
         return self._mapped(cache(lambda value: round(_rational(value) * scale)), kept)._weighted_functions(scale)
+
+
+def prefix_counts(length: int) -> list[int]:
+    """How many strings have 0, 1, … `length` leading ones. By index, they come in that order."""
+    return [1 << max(length - ones - 1, 0) for ones in range(length + 1)]
 
 
 def function_values(term: FunctionTerm, exactly: bool = False) -> Array:

@@ -215,6 +215,59 @@ class Jump(UnitationLandscape):
 
 
 @immutable
+class Cliff(UnitationLandscape):
+    """u for up to ℓ − gap ones, and u − gap + 1/2 past that cliff, from where it rises again to the optimum.
+
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+    gap : int
+        The distance from the edge of the cliff to all ones.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.Cliff(6, 2).unitation_values())
+    0 1 2 3 4 7/2 9/2
+    """
+
+    kind = "cliff"
+    length: int = number(COUNT)
+    gap: int = number(COUNT)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_within_length("gap")
+
+    def fitness(self, ones: int) -> Number:
+        return ones if ones <= self.length - self.gap else ones - self.gap + Fraction(1, 2)
+
+
+@immutable
+class TwoMax(UnitationLandscape):
+    """The number of ones or of zeros, whichever is greater. All zeros and all ones are equal optima.
+
+    Parameters
+    ----------
+    length : int
+        The number of loci, ℓ.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> print(*gd.TwoMax(4).unitation_values())
+    4 3 2 3 4
+    """
+
+    kind = "two-max"
+    length: int = number(COUNT)
+
+    def fitness(self, ones: int) -> Number:
+        return max(ones, self.length - ones)
+
+
+@immutable
 class UnitationTable(UnitationLandscape):
     """A landscape that lists the fitness of each number of ones.
 

@@ -1,11 +1,15 @@
+import copy
 import json
+import pickle
 from fractions import Fraction
+from math import comb
 
 import numpy as np
 import pytest
 import sympy
 
 import gadyn as gd
+from gacore.arithmetic import EXACT
 
 NEEDLE = gd.Needle(4, 6)
 
@@ -46,6 +50,17 @@ def classes(*parts, **named):
         (lambda: gd.fixed_points(gd.GA(NEEDLE)), "takes a model, not a GA"),
         (lambda: gd.GA(NEEDLE).with_parameter("mutation.rat", 0.1), "did you mean 'mutation.rate'"),
         (lambda: gd.GA(NEEDLE, crossover=None).with_parameter("crossover.rate", 0.1), "has no crossover"),
+        (lambda: gd.GA(NEEDLE, None), "selection is None"),
+        (lambda: gd.GA(NEEDLE, replacement=1), "must be a replacement"),
+        (lambda: gd.Comma(0), "offspring is 0"),
+        (lambda: gd.GA(NEEDLE, mutation="5/n"), r"'5/n' is '5'.*\[0, 4\]"),
+        (lambda: gd.GA(NEEDLE, mutation=gd.FlipCount(5)), "flips 5 loci.*length 4"),
+        (lambda: gd.FlipCount({1: 0.5, 2: 0.4}), "sum to 0.9"),
+        (lambda: gd.FlipCount({1: 0.5, "1": 0.5}), "twice"),
+        (lambda: gd.FlipCount([0.5, 0.5]), r"write FlipCount\(1\)"),
+        (lambda: gd.FlipCount(0.01), "is 0.01.*whole number"),
+        (lambda: gd.GA(gd.OneMax(1), mutation=gd.HeavyTailed()), "at least 2"),
+        (lambda: gd.GA(NEEDLE, mutation=gd.FlipCount(1)).with_parameter("mutation.flips", 1), "one rate of bit"),
     ],
 )
 def test_bad_input_names_the_value_and_the_way_out(build, message):
@@ -57,6 +72,9 @@ def test_bad_input_names_the_value_and_the_way_out(build, message):
     "ga",
     [
         gd.GA(NEEDLE),
+        gd.GA(NEEDLE, mutation="1.5/n"),
+        gd.GA(NEEDLE, mutation=gd.FlipCount({0: 0.5, 3: "1/2"})),
+        gd.GA(NEEDLE, mutation=gd.HeavyTailed(2)),
         gd.GA(NEEDLE, gd.Truncation("1/3"), None, gd.BitFlip(0.1, [0, 0.1, 0.2, 0.3])),
         gd.GA(
             2 * NEEDLE + gd.OneMax(4), gd.SigmaScaling(), gd.GeneticMap([0.1, 0.2, 0.5]), sympy.Symbol("mu", real=True)
@@ -74,3 +92,37 @@ def test_numbers_are_kept_as_meant():
     assert gd.BitFlip("1/3").rate == Fraction(1, 3)
     assert gd.BitFlip(np.float32(0.01)).rate == 0.01
     assert type(gd.Tournament(3.0).size) is int
+
+
+@pytest.mark.parametrize(("text", "flips"), [("1/n", 1), ("1.5 / n", Fraction(3, 2)), ("1/3/n", Fraction(1, 3))])
+def test_a_rate_per_string_follows_the_length(text, flips):
+    ga = gd.GA(gd.OneMax(10), mutation=text)
+    stored = gd.GA.from_dict(json.loads(json.dumps(ga.to_dict())))
+    changed = gd.GA(gd.OneMax(10)).with_parameter("mutation.rate", text)
+    for same in (ga, stored, changed, pickle.loads(pickle.dumps(ga)), copy.deepcopy(ga)):
+        assert same.mutation.rate == Fraction(flips, 10)
+        assert same.with_parameter("landscape.length", 70).mutation.rate == Fraction(flips, 70)
+        assert same.parameter("mutation.flips").value == flips
+    assert ga.with_parameter("mutation.rate", 0.1).with_parameter("landscape.length", 70).mutation.rate == 0.1
+    assert ga.with_parameter("mutation.flips", 2).mutation.rate == Fraction(1, 5)
+
+
+def test_files_and_settings_take_a_rate_per_string(tmp_path):
+    path = tmp_path / "ga.toml"
+    path.write_text('mutation = "1/n"\n[landscape]\nkind = "concatenated"\nblocks = {kind = "trap", length = 4}\n')
+    assert gd.read_ga(path).mutation.rate == Fraction(1, 4)
+    settings = {"landscape.blocks.length": 5, "landscape.copies": 2, "mutation.rate": "1.5/n"}
+    assert gd.read_ga(path, settings).mutation.rate == Fraction(3, 20)
+    assert gd.read_ga(path, {"mutation.flips": 2}).mutation.rate == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("length", [2, 7, 120])
+def test_heavy_tailed_counts_are_a_mixture_of_binomials(length):
+    weights = {a: Fraction(1, a**2) for a in range(1, length // 2 + 1)}
+    expected = [
+        sum(w * comb(length, k) * a**k * (length - a) ** (length - k) for a, w in weights.items())
+        / (sum(weights.values()) * length**length)
+        for k in range(length + 1)
+    ]
+    assert list(gd.HeavyTailed(2).count_probabilities(length, EXACT)) == expected
+    np.testing.assert_allclose(gd.HeavyTailed(2).count_probabilities(length), np.array(expected, float), rtol=1e-13)

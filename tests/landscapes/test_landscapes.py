@@ -45,6 +45,16 @@ CASES = {
         1 - (gd.SchemaSum({"1****0": 2}) - 0.1 * gd.OneMax(6)) / 3,
         lambda x: 1 - (2 * matches(x, "1****0") - Fraction(x.count("1"), 10)) / 3,
     ),
+    "leading ones": (gd.LeadingOnes(6), lambda x: (x + "0").index("0")),
+    "prefixes": (
+        gd.Concatenated([gd.LeadingOnes(4) / 10, gd.OneMax(2) - gd.LeadingOnes(2)]),
+        lambda x: Fraction((x[:4] + "0").index("0"), 10) + (x[4:] == "01"),
+    ),
+    "linear": (
+        gd.Linear([0.1, -2, 0.1, 0, "1/3", 0.2]),
+        lambda x: sum(Fraction(w) * int(bit) for w, bit in zip(["0.1", -2, "0.1", 0, "1/3", "0.2"], x, strict=True)),
+    ),
+    "flat road": (gd.FlatRoyalRoad(2, 3), lambda x: 3 * ((x[:3] == "111") + (x[3:] == "111"))),
     "function": (gd.FitnessFunction(lambda b: b[0] - b[5] + 0.5, 6), lambda x: int(x[0]) - int(x[5]) + Fraction(1, 2)),
     "vectorized": (
         gd.FitnessFunction(lambda b: b[:, 1] * 3, 6, vectorized=True) / 10 + gd.OneMax(6),
@@ -67,7 +77,8 @@ def test_every_view_of_a_landscape_matches_its_definition(name):
         assert landscape.schema_average(schema) == Fraction(sum(instances)) / len(instances)
 
 
-STORED = [case[0] for case in list(CASES.values())[:7]]
+STORED = [case[0] for case in list(CASES.values())[:-2]]
+STORED += [gd.Cliff(6, 2), gd.TwoMax(5)]
 STORED += [gd.NK(7, 2, 5, "random"), gd.Isolate(8), gd.RoyalRoad(4, 2, missing=[4], deceptive=[1], steepness=1.5)]
 
 
@@ -126,6 +137,8 @@ def test_the_sweep_finds_the_highest_entry_of_the_table(seed, monkeypatch):
     if seed % 2:
         halves = gd.Concatenated([gd.Trap(5), gd.FitnessFunction(lambda b: b[0] - b[3], 5)])
         landscape += 9 * gd.NK(10, 2, seed, "random") + 0.3 * halves
+    if seed % 3:
+        landscape += (seed - 10) / 4 * gd.LeadingOnes(10)
     monkeypatch.setattr(optimum, "_LONGEST_TABULATED", 0)
     assert landscape.optimum == landscape.table().max()
 
@@ -262,3 +275,11 @@ def test_a_noisy_function_is_not_frozen_into_a_table():
     for use in (gd.FullModel, gd.local_optima, lambda ga: gd.simulate(ga, 10**6, 1)):
         with pytest.raises(gd.InputError, match="two different values"):
             use(noisy)
+
+
+def test_leading_ones_is_compiled_across_words():
+    landscape = gd.Concatenated([gd.OneMax(7), gd.LeadingOnes(150)])
+    for ones in (0, 1, 56, 57, 58, 120, 121, 122, 149, 150):
+        start = ("0" * 7 + "1" * ones + "0" + "1" * 150)[:157]
+        runs = gd.simulate(gd.GA(landscape, gd.Tournament(2), None), 2, 0, start=start, seed=1)
+        assert runs.mean_fitness[0, 0] == landscape(start) == ones
