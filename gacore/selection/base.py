@@ -9,6 +9,7 @@ import numpy as np
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import compiled
 from gacore.description import Description
+from gacore.errors import InputError
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.stored import stored_as
 
@@ -17,6 +18,10 @@ _CLAIMS = (
     *("check_fitness", "fixed_weights", "log_weights", "parent_count"),
 )
 """The attributes that describe `factors`, and so are not inherited past an override of it."""
+
+
+class NoParentsError(InputError):
+    """No string in a population can breed."""
 
 
 @stored_as("Selection")

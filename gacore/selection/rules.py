@@ -9,9 +9,9 @@ import numpy as np
 
 from gacore.compilation import formula
 from gacore.description import number
-from gacore.errors import InputError
+from gacore.errors import InputError, Remedy
 from gacore.scalars import Array, Number, exact, is_symbolic
-from gacore.selection.base import CompiledSelection, Selection
+from gacore.selection.base import CompiledSelection, NoParentsError, Selection
 from gacore.selection.formulas import (
     boltzmann_origin,
     capped_exp,
@@ -73,11 +73,22 @@ class Proportional(CompiledSelection):
             lowest, empty = fitness.min(), not fitness.any()
         if lowest < 0:
             raise InputError(
-                f"proportional selection cannot use the negative fitness {lowest}; shift the landscape "
-                f"(landscape + {-lowest}) or select with Tournament, LinearRanking or Boltzmann"
+                f"proportional selection cannot use the negative fitness {lowest}",
+                Remedy(
+                    'if a table holds logarithms or selection coefficients, read it with `scale`, as in scale="log"',
+                    "if a table holds logarithms or selection coefficients, say so, as in --set landscape.scale=log",
+                ),
+                Remedy(
+                    "else select with Tournament, LinearRanking or Boltzmann",
+                    "else use --set selection.kind=tournament",
+                ),
+                Remedy(
+                    f"shift the landscape (landscape + {-lowest}), which weakens selection",
+                    "add a constant to every fitness, which weakens selection",
+                ),
             )
         if empty:
-            raise InputError(
+            raise NoParentsError(
                 "proportional selection cannot use a fitness of 0 for every string; "
                 "shift the landscape (landscape + 1) or select with Tournament"
             )

@@ -11,7 +11,7 @@ from gacore.compilation import call, formula, pointer
 from gacore.differences import derivative
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, zeros
-from gacore.selection.base import CompiledSelection, Selection, is_compiled
+from gacore.selection.base import CompiledSelection, NoParentsError, Selection, is_compiled
 
 _LONGEST_RUNNING_SUM = 64
 _LEAST_MEAN_WEIGHT = 1e-20
@@ -86,10 +86,6 @@ def _spread_derivatives(level_of: Array, changes: Array, p: Array, factor: Array
             gradient[i, j], jacobian[i, j] = slope, share * (slope - own)
         jacobian[i, i] += own
     return both
-
-
-class NoParentsError(InputError):
-    """No string in a population can breed."""
 
 
 def no_parents() -> NoParentsError:
