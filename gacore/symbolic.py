@@ -1,4 +1,4 @@
-"""Exact steps and Jacobians as users get them: within a budget, and in lowest terms."""
+"""Exact steps and Jacobians as users get them: within the limits, and in lowest terms."""
 
 from collections.abc import Callable
 from typing import Protocol, Self
@@ -6,11 +6,11 @@ from typing import Protocol, Self
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
-from gacore.budget import Request, Workload
 from gacore.ga import GA
+from gacore.limits import JACOBIAN, STEP, AnswerSize, Request
 from gacore.model import Linearisation
 from gacore.partitions import Partition
-from gacore.rational import RationalFunctions, expressions_of, in_field
+from gacore.rational import Quotient, RationalFunctions, expressions_of, in_field
 from gacore.scalars import Array, is_symbolic
 
 
@@ -29,19 +29,23 @@ class _Engine(Protocol):
 
 def exact_step(model: _Engine, state: Array) -> Array:
     """The step of a model in exact arithmetic, from a valid state."""
-    return _evaluate(model, state, Request.STEP, lambda model, p: model.advance(p))
+    image: Array = exact_trajectory(model, state, 1)[1]
+    return image
 
 
 def exact_jacobian(model: _Engine, state: Array) -> Array:
-    return _evaluate(model, state, Request.JACOBIAN, dense_jacobian)
+    return _evaluate(model, state, dense_jacobian, JACOBIAN)
 
 
 def exact_trajectory(model: _Engine, start: Array, generations: int) -> Array:
-    Workload(model.ga, model.fitness, start).require_generations(generations)
-    states = [start]
-    for _ in range(generations):
-        states.append(exact_step(model, states[-1]))
-    return np.array(states)
+    def run(model: _Engine, state: Array) -> Array:
+        states = [state]
+        for _ in range(generations):
+            image = model.advance(states[-1])
+            states.append(np.array([x.reduced() if isinstance(x, Quotient) else x for x in image]))
+        return np.array(states[1:]).reshape(generations, len(state))
+
+    return np.vstack([start, _evaluate(model, start, run, STEP, generations)])
 
 
 def dense_jacobian(model: _Engine, state: Array) -> Array:
@@ -51,10 +55,12 @@ def dense_jacobian(model: _Engine, state: Array) -> Array:
     return dense()
 
 
-def _evaluate(model: _Engine, state: Array, request: Request, work: Callable[[_Engine, Array], Array]) -> Array:
-    workload = Workload(model.ga, model.fitness, state)
-    workload.require(request)
-    if not workload.is_symbolic:
+def _evaluate(
+    model: _Engine, state: Array, work: Callable[[_Engine, Array], Array], request: Request, generations: int = 1
+) -> Array:
+    size = AnswerSize(model.ga, model.fitness, state)
+    size.require(request, generations)
+    if not size.is_symbolic:
         return work(model, state)
 
     def on_quotients(field: RationalFunctions) -> Array:

@@ -7,11 +7,11 @@ import numpy as np
 
 from gacore import balls
 from gacore.arithmetic import EXACT
-from gacore.budget import Workload
 from gacore.crossover import GenePool
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, SolverError
 from gacore.landscapes.unitation import UnitationTable
+from gacore.limits import AnswerSize
 from gacore.rational import RationalFunctions
 from gacore.scalars import Array, Number
 from gacore.selection.base import is_compiled
@@ -134,7 +134,7 @@ def exact_fixed_points(model: Engine) -> ExactFixedPoints:
 
     _require_tiny(as_engine(model))
     model = model.with_arithmetic(EXACT)
-    if Workload(model.ga, model.fitness, model.fitness).is_symbolic:
+    if AnswerSize(model.ga, model.fitness, model.fitness).is_symbolic:
         raise InputError("exact_fixed_points needs rational parameters; replace the symbols, or use symbolic_map")
     points = []
     for *frequencies, mean_fitness in nonnegative_solutions(*_system(model), signed=model.space.size):

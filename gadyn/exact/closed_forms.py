@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gacore.arithmetic import EXACT
-from gacore.budget import Request, Workload
 from gacore.engine import Engine
 from gacore.errors import InputError
+from gacore.limits import JACOBIAN, POLYNOMIAL, STEP, AnswerSize, Request
 from gacore.rational import Quotient, RationalFunctions, in_field
 from gacore.scalars import Array
 from gacore.symbolic import exact_jacobian, exact_step
@@ -70,7 +70,7 @@ def symbolic_map(model: Engine, population: Scalars | None = None) -> ImmutableM
     """
     import sympy
 
-    return sympy.ImmutableMatrix(exact_step(*exact_request(model, population, Request.STEP)).tolist())
+    return sympy.ImmutableMatrix(exact_step(*exact_request(model, population, STEP)).tolist())
 
 
 def symbolic_jacobian(model: Engine, population: Scalars | None = None) -> ImmutableMatrix:
@@ -101,7 +101,7 @@ def symbolic_jacobian(model: Engine, population: Scalars | None = None) -> Immut
     """
     import sympy
 
-    return sympy.ImmutableMatrix(exact_jacobian(*exact_request(model, population, Request.JACOBIAN)).tolist())
+    return sympy.ImmutableMatrix(exact_jacobian(*exact_request(model, population, JACOBIAN)).tolist())
 
 
 def characteristic_polynomial(model: Engine, population: Scalars | None = None, variable: Symbol | None = None) -> Expr:
@@ -133,7 +133,7 @@ def characteristic_polynomial(model: Engine, population: Scalars | None = None, 
     import sympy
 
     variable = sympy.Symbol("lambda") if variable is None else variable
-    matrix = exact_jacobian(*exact_request(model, population, Request.POLYNOMIAL))
+    matrix = exact_jacobian(*exact_request(model, population, POLYNOMIAL))
     if not isinstance(variable, sympy.Symbol) or any(sympy.sympify(entry).has(variable) for entry in matrix.flat):
         raise InputError(f"variable is {variable!r}, but must be a SymPy symbol that the model does not use")
 
@@ -179,7 +179,7 @@ def latex(value: object) -> str:
 def exact_request(model: Engine, population: Scalars | None, request: Request) -> tuple[Engine, Array]:
     """The model and the population in exact arithmetic. A refusal comes first, since a long model is slow to build."""
     state = as_engine(model).space.validate(population_symbols(model) if population is None else population, EXACT)
-    Workload(model.ga, model.fitness, state).require(request)
+    AnswerSize(model.ga, model.fitness, state).require(request)
     return model.with_arithmetic(EXACT), state
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from fullmodel import FullModel
 from gacore.arithmetic import EXACT
-from gacore.budget import Request
 from gacore.crossover import Crossover
 from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.frozen import FrozenMapping
 from gacore.ga import GA
 from gacore.landscapes.unitation import UnitationTable
+from gacore.limits import JACOBIAN
 from gacore.mutation import Mutation
 from gacore.scalars import Array
 from gacore.selection.rules import Selection
@@ -156,7 +156,7 @@ def check_jacobian(system: Engine | Function, jacobian: Function | None = None, 
 
     if isinstance(system, Engine):
         variables = population_symbols(system)[:-1]
-        model, state = exact_request(system, [*variables, 1 - sum(variables)], Request.JACOBIAN)
+        model, state = exact_request(system, [*variables, 1 - sum(variables)], JACOBIAN)
         image, shape = exact_step(model, state), (len(state),) * 2
         matrix = exact_jacobian(model, state) if jacobian is None else _called(jacobian, "jacobian", shape, state)
         matrix, claim = (matrix - matrix[:, -1:])[:, :-1], "the Jacobian is the derivative along the simplex"

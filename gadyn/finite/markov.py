@@ -10,8 +10,8 @@ import numpy as np
 
 from finitega import markov_chain as chain
 from gacore.arithmetic import FLOAT64, Arithmetic, Exact
-from gacore.budget import Request, Workload
 from gacore.errors import InputError, LimitError
+from gacore.limits import STEP, AnswerSize
 from gacore.model import Model
 from gacore.partitions import Partition, UnitationClasses
 from gacore.rational import RationalFunctions, expressions_of, in_field, leaves
@@ -81,10 +81,10 @@ class MarkovChain(Result):
         model: Any = self.model
         if not isinstance(model.arithmetic, Exact) or model.ga is None:
             return 0
-        workload = Workload(model.ga, model.fitness, model.uniform())
-        if not workload.is_symbolic:
+        size = AnswerSize(model.ga, model.fitness, model.uniform())
+        if not size.is_symbolic:
             return 0
-        workload.require(Request.STEP)
+        size.require(STEP)
         return max(len(leaves(model.step(model.uniform()))), len(leaves(p.value for p in model.parameters.values())), 1)
 
     @cached_property

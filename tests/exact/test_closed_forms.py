@@ -89,16 +89,15 @@ def symbolic_needle(length):
         lambda model: model.jacobian(gd.population_symbols(model)),
     ],
 )
-def test_a_symbolic_request_that_would_not_finish_names_a_length_that_would(request_):
-    with pytest.raises(gd.LimitError, match=r"length \d or less would"):
+def test_a_symbolic_request_that_would_not_finish_is_refused(request_):
+    with pytest.raises(gd.LimitError, match="which is the limit; give numbers for some symbols"):
         request_(symbolic_needle(50))
 
 
-def test_the_named_length_is_accepted():
-    with pytest.raises(gd.LimitError) as refusal:
-        gd.symbolic_jacobian(symbolic_needle(50))
-    length = int(re.search(r"length (\d+) or less", str(refusal.value))[1])
-    assert gd.symbolic_jacobian(symbolic_needle(length)).shape == (length + 1, length + 1)
+def test_a_symbolic_run_is_its_steps_in_turn():
+    model = gd.UnitationModel(gd.GA(gd.Needle(2, height), mutation=mu), "exact")
+    run = gd.iterate(model, model.uniform(), 2).populations
+    assert sympy.cancel(run[2][0] - model.step(model.step(model.uniform()))[0]) == 0
 
 
 def test_long_exact_iteration_is_refused():
