@@ -4,10 +4,10 @@ from functools import reduce
 
 import numpy as np
 
-from fullmodel.mask_distributions import crossover_distribution, listed_distribution, with_copying
+from fullmodel.mask_distributions import crossover_distribution, mutation_distribution, with_copying
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover
-from gacore.mutation import BitFlip, MaskMutation
+from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array
 
 
@@ -29,11 +29,11 @@ def enumerate_crossover(crossover: Crossover, labels: Array, numbers: Arithmetic
     return chances
 
 
-def enumerate_mutation(mutation: BitFlip | MaskMutation, labels: Array, numbers: Arithmetic) -> Array:
+def enumerate_mutation(mutation: Mutation, labels: Array, numbers: Arithmetic) -> Array:
     """[u, w]: the chance that a string drawn evenly among those labelled u mutates into one labelled w."""
     strings, sizes, length = np.arange(len(labels)), np.bincount(labels), len(labels).bit_length() - 1
-    if isinstance(mutation, MaskMutation):
-        by_string = listed_distribution(mutation.probabilities, length, numbers)[strings[:, None] ^ strings]
+    if not isinstance(mutation, BitFlip):
+        by_string = mutation_distribution(mutation, length, numbers)[strings[:, None] ^ strings]
     else:
         rates = zip(*numbers.array(mutation.locus_rates(length)), strict=True)
         by_string = reduce(np.kron, (np.array([[1 - up, up], [down, 1 - down]]) for up, down in rates))

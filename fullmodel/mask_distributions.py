@@ -10,7 +10,7 @@ from fullmodel.formulas import independent_loci
 from gacore.arithmetic import Arithmetic
 from gacore.crossover import Crossover, CutCrossover, GeneticMap, MaskCrossover, UniformCrossover
 from gacore.errors import InputError
-from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.mutation import BitFlip, CountMutation, MaskMutation, Mutation
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import unitations
 
@@ -69,6 +69,10 @@ def listed_distribution(probabilities: Mapping[str, Number], length: int, arithm
 def mutation_distribution(mutation: Mutation, length: int, arithmetic: Arithmetic) -> Array:
     if isinstance(mutation, MaskMutation):
         return listed_distribution(mutation.probabilities, length, arithmetic)
+    if isinstance(mutation, CountMutation):
+        masks = arithmetic.array([comb(length, flips) for flips in range(length + 1)])
+        chances: Array = (mutation.count_probabilities(length, arithmetic) / masks)[unitations(length)]
+        return chances
     return _independent(flip_rates(mutation, length), arithmetic)
 
 

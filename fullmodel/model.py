@@ -7,11 +7,12 @@ import numpy as np
 
 from fullmodel.conditioning import StringConditioning
 from fullmodel.contraction import LONGEST_NARROW
+from fullmodel.count_mutation import KERNELS
 from fullmodel.crossover import Copying, kernel_type
 from fullmodel.formulas import run_generations
 from fullmodel.limits import require_dense, size_refusal
 from fullmodel.mask_distributions import MASK_CROSSOVERS
-from fullmodel.mutation import KERNELS, BitFlipKernel, MutationKernel
+from fullmodel.mutation import BitFlipKernel, MutationKernel
 from fullmodel.starts import StringStarts
 from fullmodel.symmetries import FitnessSymmetries, StringSymmetry
 from gacore.arithmetic import Arithmetic

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from fullmodel.formulas import allele_sums, independent_loci
-from fullmodel.mask_distributions import listed_distribution
+from fullmodel.mask_distributions import mutation_distribution
 from fullmodel.transforms import per_locus
 from gacore.arithmetic import Arithmetic
-from gacore.mutation import BitFlip, MaskMutation
+from gacore.mutation import BitFlip, Mutation
 from gacore.scalars import Array
 
 _BLOCK = 64
@@ -44,11 +44,11 @@ class BitFlipKernel:
 class MaskMutationKernel:
     """A sum over the masks that can occur. In float64, those that differ only at the last loci share a product."""
 
-    def __init__(self, mutation: MaskMutation, length: int, arithmetic: Arithmetic) -> None:
+    def __init__(self, mutation: Mutation, length: int, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
-        self.distribution = listed_distribution(mutation.probabilities, length, arithmetic)
+        self.distribution = mutation_distribution(mutation, length, arithmetic)
         self._block = min(_BLOCK, 1 << length) if arithmetic.is_float else 1
-        self._heads = sorted({int(mask, 2) // self._block for mask in mutation.probabilities})
+        self._heads = np.flatnonzero(~(self.distribution == 0).reshape(-1, self._block).all(axis=1))
         self._differences = np.bitwise_xor.outer(np.arange(self._block), np.arange(self._block))
 
     def apply(self, population: Array) -> Array:
@@ -72,4 +72,3 @@ class MaskMutationKernel:
 
 
 MutationKernel = BitFlipKernel | MaskMutationKernel
-KERNELS: dict[type, type[MutationKernel]] = {BitFlip: BitFlipKernel, MaskMutation: MaskMutationKernel}

@@ -73,7 +73,7 @@ REQUESTS = [
     ("hill_climb(OneMax(9), 'next-ascent', 9, 10**7)", 4),
     ("cross_validate(ga(999), 9, 10**6)", 4),
     ("simulate(ga(29), 1, 0, record='counts')", 28),
-    ("cross_validate(ga(17, crossover=OnePointCrossover()), 9, 9)", 16),
+    ("cross_validate(ga(17, crossover=OnePointCrossover()), 9, 9)", 65_536),
     ("MarkovChain(FullModel(ga(1)), 8000)", 8000),
     ("MarkovChain(FullModel(ga(12)), 10**30)", 8000),
     ("MarkovChain(FullModel(ga(1), 'exact'), 400)", 400),

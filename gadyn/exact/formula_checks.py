@@ -10,7 +10,7 @@ import numpy as np
 from fullmodel import MASK_CROSSOVERS, enumerate_crossover, enumerate_mutation
 from gacore.crossover import Crossover, UniformCrossover
 from gacore.errors import InputError, LimitError
-from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.mutation import BitFlip, CountMutation, MaskMutation, Mutation
 from gacore.rational import expressions_of, in_field, reduced
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.strings import unitations
@@ -164,8 +164,8 @@ def check_mutation(
     True
     """
     mutation = BitFlip(_symbol("mu")) if mutation is None else mutation
-    if not isinstance(mutation, BitFlip | MaskMutation):
-        raise InputError(f"mutation is {mutation!r}, but must be a BitFlip or a MaskMutation")
+    if not isinstance(mutation, BitFlip | CountMutation | MaskMutation):
+        raise InputError(f"mutation is {mutation!r}, but must be a BitFlip, FlipCount, HeavyTailed or MaskMutation")
     rate = getattr(mutation, "rate", None)
     if rate is not None:
         rate = tuple(map(exact, rate)) if isinstance(rate, tuple) else exact(rate)

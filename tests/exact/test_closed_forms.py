@@ -1,4 +1,3 @@
-import re
 from fractions import Fraction
 
 import numpy as np
