@@ -258,7 +258,7 @@ def _lanczos(apply: Callable[[Array], Array], start: Array, tolerance: float) ->
                     break
             couplings.append(length)
             basis.append(image / length)
-        vector = sum(map(np.multiply, weights[:, 0], basis), 0 * start)
+        vector = sum(map(np.multiply, weights[:, 0], basis, strict=False), 0 * start)
         if converged:
             return float(value), vector / sqrt(vector @ vector)
     raise UnresolvedError("Lanczos's method did not converge")

@@ -131,7 +131,9 @@ class _Ties:
                     return log_shares  # type: ignore[no-any-return]
                 root, unit = root + change, max(unit, abs(change))
                 for column, residual in zip(columns, residuals, strict=True):
-                    column[self.free] += unit * mpf(solve(((residual - change * column)[self.free] / unit).astype(float)))
+                    column[self.free] += unit * mpf(
+                        solve(((residual - change * column)[self.free] / unit).astype(float))
+                    )
                 if context.log10(unit) < -numbers.digits:
                     break
         raise UnresolvedError(f"the leading eigenvalues agree to {_DIGITS[-1]} digits")

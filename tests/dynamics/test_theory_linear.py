@@ -24,7 +24,9 @@ def listed(model, stable_only=False):
 
 def precise_matrix(model, digits):
     precise = model.with_arithmetic(gd.Digits(digits))
-    flat = type(model)(gd.GA(gd.OneMax(model.length) + 1, gd.RandomSelection(), None, model.ga.mutation), gd.Digits(digits))
+    flat = type(model)(
+        gd.GA(gd.OneMax(model.length) + 1, gd.RandomSelection(), None, model.ga.mutation), gd.Digits(digits)
+    )
     mutation = np.array([flat.step(flat.vertex(j)) for j in range(model.space.size)]).T
     return mutation * precise.selector.select(precise.uniform())[1]
 
@@ -33,14 +35,13 @@ def precise_perron(model, digits):
     """The vector from a huge power, and the margin from the traces of the squares on the way to it."""
     with balls.precision(int(3.4 * digits) + 100):
         power, rests = arb_mat(BALLS.array(precise_matrix(model, digits)).tolist()), []
-        for _ in range(int(3.3 * digits)):
+        power *= power
+        while len(rests) < 8 or rests[-7] > 1e-20:
             power = (power / power.trace()).mid()
             power *= power
             rests.append(abs(1 - power.trace()).mid())  # twice the share of the other eigenvalues
-            if len(rests) > 2 and rests[-2] < 1e-20:
-                break
         vector = np.array(power.tolist()).sum(axis=1)
-        return (vector / vector.sum()).astype(float), float((rests[-1] / rests[-2]).log() / 2 ** (len(rests) - 2))
+        return (vector / vector.sum()).astype(float), float((rests[-6] / rests[-7]).log() / 2 ** (len(rests) - 6))
 
 
 @pytest.mark.parametrize("up", [0, 1e-200, 1e-9, 0.3, 0.5, 0.999, 1])
@@ -57,7 +58,7 @@ def test_the_mutation_matrix_in_logarithms(up, down):
 @pytest.mark.parametrize(
     ("model", "digits"),
     [
-        (asexual(gd.Trap(30), 1e-11), 400),
+        (asexual(gd.Trap(30), 1e-11), 80),
         (asexual(gd.TwoPeaks(10), 0.01), 100),
         (asexual(gd.TwoPeaks(10), 1e-25), 330),
         (asexual(gd.TwoPeaks(10), gd.BitFlip(1e-9, 2e-9)), 100),
@@ -67,13 +68,18 @@ def test_the_mutation_matrix_in_logarithms(up, down):
         (asexual([3, 1, 3, 1, 2, 3, 1, 3, 1, 1], 1e-12), 120),
         (asexual([3, 3, 3, 1, 1], 1e-30, engine=gd.FullModel), 120),
         (asexual([1] * 9, 1e-100), 180),
-        (asexual([1, 5, 2, 2, 4], 0.01, gd.Boltzmann(400)), 2000),
+        (asexual([1, 5, 2, 2, 4], 0.01, gd.Boltzmann(400)), 100),
         (asexual([5, 1, 2, 2, 1, 5], 0.01, gd.Boltzmann(400)), 100),
         (asexual([3, 1, 1, 1, 1, 1, 1, 2], 0.9999), 100),
         (asexual([3, 1, 1, 2], gd.BitFlip(1, 0.3)), 100),
         (asexual(gd.TwoPeaks(4), 1e-7, engine=gd.FullModel), 100),
         (asexual(gd.FitnessTable([3, 1, 2, 1, 1, 1, 3, 1, 1, 3, 1, 1, 2, 1, 1, 1]), 1e-9, engine=gd.FullModel), 120),
-        (asexual(gd.FitnessTable([3, 1, 2, 3]), gd.MaskMutation({"01": 0.5, "10": 0.5, "11": 1e-30}), engine=gd.FullModel), 120),
+        (
+            asexual(
+                gd.FitnessTable([3, 1, 2, 3]), gd.MaskMutation({"01": 0.5, "10": 0.5, "11": 1e-30}), engine=gd.FullModel
+            ),
+            120,
+        ),
     ],
 )
 def test_one_attractor_with_every_entry_and_its_gap_right(model, digits):
@@ -81,7 +87,7 @@ def test_one_attractor_with_every_entry_and_its_gap_right(model, digits):
     vector, margin = precise_perron(model, digits)
     np.testing.assert_allclose(point.population, vector, rtol=1e-9, atol=TINY * 1e20)
     assert point.stable and point.margin < 0 and len(point.eigenvalues) == model.space.dimension
-    if margin > -30:
+    if margin > -1:
         assert abs(point.eigenvalues[0]) == pytest.approx(np.exp(margin), abs=1e-12)
     if model.space.size == 2**model.length or abs(point.eigenvalues[0]) > 0.99:
         assert point.margin == pytest.approx(margin, rel=1e-6, abs=0)

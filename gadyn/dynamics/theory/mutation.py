@@ -5,6 +5,7 @@ from math import log
 
 import numpy as np
 
+from fullmodel import per_locus
 from gacore.arithmetic import FLOAT64, Arithmetic, Digits
 from gacore.compilation import compiled, formula
 from gacore.engine import Engine
@@ -42,8 +43,16 @@ class MutationOperator:
     def _alone(self) -> Engine:
         return self.engine(FLOAT64)
 
+    @cached_property
+    def _locus_matrices(self) -> Array | None:
+        if self.rates is None or not isinstance(self.space, Strings):
+            return None
+        return np.array([[[1 - up, down], [up, 1 - down]] for up, down in self.rates.T])
+
     def apply(self, vector: Array) -> Array:
-        """M v, from an engine that takes only populations: the gains and the losses mutate apart."""
+        """M v. An engine takes only populations, so there the gains and the losses mutate apart."""
+        if self._locus_matrices is not None:
+            return per_locus(self._locus_matrices, vector)
         gains = np.maximum(vector, 0)
         image = np.zeros(len(vector))
         for sign, part in ((1, gains), (-1, gains - vector)):
