@@ -38,7 +38,7 @@ class GAStarts(Starts):
         self.ga = ga
 
     def homotopy(self) -> tuple[str, float, float] | None:
-        rate = self.ga.mutation.rate if isinstance(self.ga.mutation, BitFlip) else 0
+        rate: Number = self.ga.mutation.rate if isinstance(self.ga.mutation, BitFlip) else 0
         if isinstance(rate, tuple) or rate == 0:
             return None
         return "mutation.rate", float(rate) / 30, max(0.5, (1 + float(rate)) / 2 * (rate >= 0.5))
@@ -114,6 +114,9 @@ class Engine(Model):
 
     @classmethod
     def _refusal(cls, ga: GA, space: Partition, arithmetic: Arithmetic, strings: Array | None) -> InputError | None:
+        if ga.replacement is not None:
+            remedies = filter(None, [_SIMULATE, ga.replacement.infinite_limit(ga.selection)])
+            return InputError(f"an infinite population has no replacement such as {ga.replacement!r}", *remedies)
         if (error := cls._obstacle(ga, space, arithmetic, strings)) is None:
             return None
         return type(error)(error.cause, *cls._remedies(ga, space, arithmetic, strings), *error.remedies)
@@ -220,8 +223,8 @@ class Engine(Model):
 
     def usual_range(self, path: str) -> tuple[float, float]:
         """Mutation rates run from far below 1/ℓ up to 1/2, where every child is random."""
-        if self.parameter(path).bounds.logarithmic:
-            return 10.0 ** -(4 + ceil(log10(self.length))), 0.5
+        if (bounds := self.parameter(path).bounds).logarithmic:
+            return 10.0 ** -(4 + ceil(log10(self.length))) * bounds.high, 0.5 * bounds.high
         return super().usual_range(path)
 
     def uniform(self) -> Array:

@@ -10,6 +10,7 @@ from gacore.compilation import compiled
 from gacore.hints import Conditioning, SlowMode
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
+from gacore.selection.slopes import Slopes
 from unitation.formulas import NO_CROSSOVER
 from unitation.linkage_equilibrium import log_class_sizes
 from unitation.slow_mode import unitation_change, unitation_change_gradient
@@ -23,7 +24,7 @@ class ClassConditioning(Conditioning):
     mutation: ClassMutation
 
     def slow_mode(self, state: Array) -> SlowMode:
-        return slow_mode(state, self.selector.select(state)[1], self.mutation, None)
+        return slow_mode(state, self.selector.select(state)[1], self.mutation, self.selector, None)
 
     def scalings(self, state: Array) -> Sequence[Array]:
         return scalings(state)
@@ -32,20 +33,18 @@ class ClassConditioning(Conditioning):
         """Without crossover, roulette on fixed weights is a linear map followed by a change of scale."""
         if self.crossover.kind != NO_CROSSOVER or not self.selector.selection.is_linear:
             return None
-        matrix: Array = self.mutation.derivative() * self.selector.select(state)[1]
+        matrix: Array = self.mutation.rows.T * self.selector.select(state)[1]
         return matrix
 
 
-def slow_mode(p: Array, factor: Array, mutation: ClassMutation, factor_gradient: Array | None) -> SlowMode:
-    """The change in mean unitation, with its gradient if that of selection's factors is given."""
+def slow_mode(p: Array, factor: Array, mutation: ClassMutation, selector: Selector, slopes: Slopes | None) -> SlowMode:
+    """The change in mean unitation, with its gradient if the `slopes` of selection are given."""
     rates = mutation.up, mutation.down
     terms = np.empty((2, len(p)))
     change = compiled(unitation_change)(p, factor, *rates, terms)
-    centred, sizes = terms[0], terms[1]
-    if factor_gradient is None:
-        return SlowMode(centred, change, sizes, None)
-    slope = partial(compiled(unitation_change_gradient), p, factor, factor_gradient, centred, *rates)
-    return SlowMode(centred, change, sizes, slope)
+    centred = terms[0]
+    gradient = slopes and partial(unitation_change_gradient, slopes, selector.fitness, factor, centred, *rates)
+    return SlowMode(centred, change, terms[1], gradient)
 
 
 def scalings(p: Array) -> Sequence[Array]:

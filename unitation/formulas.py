@@ -106,32 +106,41 @@ def uniform_child(table: Array, weights: Array) -> Array:
 
 
 @formula
-def uniform_derivative(table: Array, weights: Array) -> Array:
+def uniform_derivative(table: Array, weights: Array, copied: Number) -> Array:
     """Row v is the change in the child's distribution when one parent has v ones, on len(weights) − 1 loci.
 
-    It is Σ_m weights[m] (A_(n−m) ∗ D_m), where D_m drops all but m positions, summed by Horner's rule.
-    Columns do not mix, so it goes a strip at a time, which stays in the fastest cache.
+    It is Σ_m weights[m] (A_(n−m) ∗ D_m), where D_m drops all but m positions, plus `copied` at v. With row v
+    scaled by C(n, v), Horner's rule for that sum is Pascal's. Columns do not mix, so it goes a strip at a time,
+    and four values of m in each pass over the strip.
     """
-    n, zero = len(weights) - 1, weights[0] * 0
-    matrix, others = zeros((n + 1, n + WIDTH), zero), zeros((n + 1, n + 1 + 2 * PAD), zero)
-    shares = zeros((n + 1, n + 1), zero)
+    n, one = len(weights) - 1, weights[0] * 0 + 1
+    idle = -(n + 1) % 4
+    matrix, scaled, ways = zeros((n + 1, n + WIDTH), one), zeros((idle + n + 1, n + 1), one), zeros(n + 2, one)
+    ways[1] = one
     for m in range(n + 1):
-        other, distribution, share, unit = others[m, PAD:], table[n - m, PAD:], shares[m], (zero + 1) / max(m, 1)
-        for j in range(n - m + 1):
-            other[j] = weights[m] * distribution[j]
+        row, fewer = scaled[idle + m], ways[0]
         for v in range(m + 1):
-            share[v] = unit * v
+            ways[v + 1], fewer = ways[v + 1] + fewer, ways[v + 1]
+            row[v] = weights[m] * ways[v + 1]
     for k in range(0, n + 1, WIDTH):
-        strip = zeros((n + 1) * WIDTH, zero)
-        for m in range(n + 1):
-            other, share, lower = others[m], shares[m], load(strip, 0)
-            for v in range(m + 1):
-                old = load(strip, v * WIDTH)
-                moved = multiply_add(lower, share[v], load(other, max(0, PAD + k - v)))
-                store(strip, v * WIDTH, multiply_add(old, share[np.uint64(m - v)], moved))
-                lower = old
+        strip = zeros((n + 1) * WIDTH, one)
+        nothing = load(strip, 0)
+        for m in range(3, idle + n + 1, 4):
+            left = idle + n - m
+            rows = scaled[m - 3], scaled[m - 2], scaled[m - 1], scaled[m]
+            others = table[min(left + 3, n)], table[min(left + 2, n)], table[min(left + 1, n)], table[left]
+            a = b = c = d = nothing
+            for v in range(m - idle + 1):
+                at, new = max(0, PAD + k - v), load(strip, v * WIDTH)
+                a, new = new, multiply_add(new, one, multiply_add(load(others[0], at), rows[0][v], a))
+                b, new = new, multiply_add(new, one, multiply_add(load(others[1], at), rows[1][v], b))
+                c, new = new, multiply_add(new, one, multiply_add(load(others[2], at), rows[2][v], c))
+                d, new = new, multiply_add(new, one, multiply_add(load(others[3], at), rows[3][v], d))
+                store(strip, v * WIDTH, new)
         for v in range(n + 1):
-            store(matrix[v], k, load(strip, v * WIDTH))
+            store(matrix[v], k, multiply_add(load(strip, v * WIDTH), 1 / ways[v + 1], nothing))
+    for v in range(n + 1):
+        matrix[v, v] += copied
     return matrix[:, : n + 1]
 
 
@@ -164,42 +173,51 @@ def cross(kind: int, rate: Number, weights: Array, s: Array, table: Array) -> Ar
 @formula
 def mutate(c: Array, up: Number, down: Number) -> Array:
     """Mutation in O(ℓ²): the coefficients of Σ_u c[u] (1 − up + up z)^(ℓ−u) (down + (1 − down) z)^u."""
-    length = len(c) - 1
-    total, power = zeros(length + 1, c[0]), zeros(length + 1, c[0])
-    total[0] = c[0]
-    power[0] += 1
-    keep_zero, keep_one = 1 - up, 1 - down
-    for u in range(1, length + 1):
-        for k in range(u, 0, -1):
-            power[k] = power[k] * down + power[k - 1] * keep_one
-            total[k] = total[k] * keep_zero + total[k - 1] * up + c[u] * power[k]
-        power[0] = power[0] * down
-        total[0] = total[0] * keep_zero + c[u] * power[0]
-    return total
+    size = len(c)
+    total, power = zeros(size + 2 * PAD, c[0]), zeros(size + 2 * PAD, c[0])
+    nothing, keep_zero, keep_one = load(total, 0), 1 - up, 1 - down
+    total[PAD], power[PAD] = c[0], c[0] * 0 + 1
+    for u in range(1, size):
+        for k in range(PAD + u - u % WIDTH, 0, -WIDTH):
+            raised = multiply_add(load(power, k), down, multiply_add(load(power, k - 1), keep_one, nothing))
+            moved = multiply_add(load(total, k - 1), up, multiply_add(raised, c[u], nothing))
+            store(total, k, multiply_add(load(total, k), keep_zero, moved))
+            store(power, k, raised)
+    return total[PAD : PAD + size]
+
+
+def _add_float_loci(source: Array, n: int, count: int, failure: float, success: float, out: Array) -> None:
+    nothing = load(source, 0)
+    for top in range(n + 1, n + count + 1):
+        for k in range(PAD + top - top % WIDTH, 0, -WIDTH):
+            store(out, k, multiply_add(load(source, k), failure, multiply_add(load(source, k - 1), success, nothing)))
+        source = out
+
+
+@formula(inline=True, native=_add_float_loci)
+def _add_loci(source: Array, n: int, count: int, failure: Number, success: Number, out: Array) -> None:
+    """Convolve a padded distribution on 0 … n with a binomial one of `count` > 0 trials. `out` may be `source`."""
+    out[PAD : PAD + n + count + 1] = convolve(source[PAD : PAD + n + 1], binomial_law(count, failure, success))
 
 
 @formula
-def _binomial_table(length: int, failure: Number, success: Number) -> Array:
-    table = marginal_table(length, success)
+def mutation_table(length: int, up: Number, down: Number) -> Array:
+    """Row u, after PAD zeros, is the distribution of what a string with u ones mutates into.
+
+    A run of rows shares the loci that are 0 in all of them or 1 in all. Halving the runs takes O(ℓ² log ℓ).
+    """
+    table, half = marginal_table(length, up), 1
     table[0, PAD] += 1
-    for n in range(1, length + 1):
-        row, same, fewer = table[n, PAD:], table[n - 1, PAD:], table[n - 1, PAD - 1 :]
-        for k in range(n + 1):
-            row[k] = same[k] * failure + fewer[k] * success
+    while 2 * half <= length:
+        half *= 2
+    while half:
+        for first in range(0, length + 1 - half, 2 * half):
+            last = min(first + 2 * half - 1, length)
+            shared = length - (last - first)
+            _add_loci(table[first], shared, half, down, 1 - down, table[first + half])
+            _add_loci(table[first], shared, last + 1 - first - half, 1 - up, up, table[first])
+        half //= 2
     return table
-
-
-@formula
-def mutation_rows(length: int, up: Number, down: Number) -> Array:
-    """Row u is the distribution of what a string with u ones mutates into."""
-    gained, kept = _binomial_table(length, 1 - up, up), _binomial_table(length, down, 1 - down)
-    size, one = length + 1, up * 0 + 1
-    rows = zeros(size * size + WIDTH, up)
-    for u in range(length + 1):
-        sums = _partial_sums(length, up)
-        _add_convolution(sums, one, kept[u], u, gained[length - u], length - u)
-        _collect(sums, rows[u * size :])
-    return rows[: size * size].reshape((size, size))
 
 
 @formula
@@ -209,13 +227,13 @@ def run_generations(
     mutation: Array,
     states: Array,
 ) -> None:
-    """Fill each row of `states` after the first with the next generation. `mutation` is `mutation_rows`."""
+    """Fill each row of `states` after the first with the next generation. `mutation` is `mutation_table`."""
     size = states.shape[1]
     table = marginal_table(size - 1, states[0, 0])
     for t in range(1, len(states)):
         selected, _ = select(selection, states[t - 1])
         child, out = cross(crossover[0], crossover[1], crossover[2], selected, table), states[t]
         for u in range(size):
-            row, share = mutation[u], child[u]
+            row, share = mutation[u, PAD:], child[u]
             for w in range(size):
                 out[w] += share * row[w]

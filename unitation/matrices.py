@@ -11,7 +11,7 @@ from gacore.errors import LimitError
 from gacore.rational import expressions_of, in_field
 from gacore.scalars import Array, Number, is_symbolic
 from gacore.validation import COUNT, PROBABILITY
-from unitation.formulas import mutation_rows
+from unitation.formulas import PAD, mutation_table
 
 LONGEST_FLOAT = 1000
 """Past length 1,022 the frequency 2^−ℓ of one string is outside float64's range."""
@@ -74,7 +74,7 @@ def mutation_matrix(
     _require_length("mutation matrix", length, LONGEST_MATRIX, numbers, rate, back_rate)
 
     def build(field: Arithmetic) -> Array:
-        return field.run(mutation_rows)(length, field.number(rate), field.number(back_rate)).T
+        return field.run(mutation_table)(length, field.number(rate), field.number(back_rate))[:, PAD:-PAD].copy().T
 
     return _in_lowest_terms(build, numbers, rate, back_rate)
 

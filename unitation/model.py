@@ -91,20 +91,18 @@ class UnitationModel(Engine):
         crossover = (self._crossover.kind, self._crossover.rate, self._crossover.weights)
         stride = int(_WORK_BETWEEN_INTERRUPTS / (self.length + 20) ** 3 * 12)
         for first in range(0, generations, stride):
-            compiled(run_generations)(selection, crossover, self._mutation.rows, states[first : first + stride + 1])
+            compiled(run_generations)(selection, crossover, self._mutation.table, states[first : first + stride + 1])
         if np.isnan(states[-1, 0]):
             raise no_parents()
         return states
 
     def linearise(self, state: Array) -> Linearisation:
-        multiply = self.arithmetic.matmul
         selected, factor = self.selector.select(state)
         child, table = self._crossover.apply(selected)
-        gradient, selection = self.selector.derivatives(state, factor)
-        variation = multiply(self._mutation.derivative(), self._crossover.derivative(selected, table))
-        matrix = multiply(variation, selection)
-        slow = slow_mode(state, factor, self._mutation, gradient) if self.arithmetic.is_float else None
-        return Linearisation(child @ self._mutation.rows, matrix.__matmul__, lambda: matrix, True, slow)
+        mutation, slopes = self._mutation.rows, self.selector.slopes(state)
+        matrix = slopes.pull_back(self._crossover.derivative_then(mutation, selected, table), factor).T
+        slow = slow_mode(state, factor, self._mutation, self.selector, slopes) if self.arithmetic.is_float else None
+        return Linearisation(child @ mutation, matrix.__matmul__, lambda: matrix, True, slow)
 
     def parameter_derivative(self, state: StateLike, path: str) -> Array:
         """∂step/∂parameter: by formula for the rates of mutation and crossover, and else numerically."""

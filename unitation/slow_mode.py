@@ -6,8 +6,9 @@ between tied classes, and mutation through its two rates. So a change of 1e-30 k
 
 import numpy as np
 
-from gacore.compilation import formula
+from gacore.compilation import compiled, formula
 from gacore.scalars import Array, index_of_largest
+from gacore.selection.slopes import Slopes
 
 
 @formula
@@ -41,23 +42,15 @@ def unitation_change(p: Array, factor: Array, up: float, down: float, out: Array
     return change / total
 
 
-@formula
 def unitation_change_gradient(
-    p: Array, factor: Array, factor_gradient: Array, centred: Array, up: float, down: float
+    slopes: Slopes, fitness: Array, factor: Array, centred: Array, up: float, down: float
 ) -> Array:
     """The gradient of that change, along directions that sum to zero."""
-    length, mode = len(p) - 1, index_of_largest(p)
-    surplus, gradient = excess(p, factor), np.empty(length + 1)
-    for v in range(length + 1):
-        gradient[v] = centred[v] * surplus[v] + factor[v] * ((length - v) * up - v * down)
-    for u in range(length + 1):
-        selected, mutated = p[u] * centred[u], p[u] * ((length - u) * up - u * down)
-        for v in range(length + 1):
-            slope = factor_gradient[u, v]
-            gradient[v] += selected * (slope - factor_gradient[mode, v]) + mutated * slope
-    mean = 0.0
-    for v in range(length + 1):
-        mean += p[v] * gradient[v]
-    for v in range(length + 1):
-        gradient[v] -= mean
+    p, ones = slopes.p, np.arange(len(factor))
+    mode, mutated = p.argmax(), ones[::-1] * up - ones * down
+    selected = p * centred * (fitness != fitness[mode])
+    selected[mode] = -selected.sum()
+    gradient: Array = centred * compiled(excess)(p, factor) + factor * mutated
+    gradient += slopes.gradient(selected + p * mutated)
+    gradient -= p @ gradient
     return gradient

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 from math import comb
 
 import numpy as np
@@ -12,7 +12,6 @@ from gacore.hints import SlowMode, Symmetry, SymmetryBlock
 from gacore.scalars import Array
 from gacore.selection.selector import Selector
 from unitation.conditioning import scalings
-from unitation.formulas import NO_CROSSOVER
 from unitation.slow_mode import excess
 from unitation.variation import ClassCrossover, ClassMutation
 
@@ -32,43 +31,38 @@ class ClassSymmetry(Symmetry):
         """Block j = 1 … ⌊ℓ/2⌋ of the derivative on strings: see `unitation.variation`.
 
         Such perturbations leave every fitness level's frequency alone, so selection only scales them. All
-        entries of a block have one sign, and its column sums are known, which gives the bound.
+        entries of a block have one sign, and its column sums are known.
+
+        No block has a larger spectral radius than the first. In modulus, block j + 1 is entry by entry at most the
+        part of block j in which two given free loci differ and keep differing: crossover keeps them together at
+        least as often as it keeps a pair, and mutation with (1 − up)(1 − down) + up · down ≥ |1 − up − down|.
         """
         selected, factor = self.selector.select(state)
         table = cache(lambda: self.crossover.apply(selected)[1])
-        for pairs, bound in enumerate(self._block_bounds(factor), start=1):
+        for pairs in range(1, self.mutation.length // 2 + 1):
             yield SymmetryBlock(
                 _multiplicity(self.mutation.length, pairs),
-                bound,
+                self._bound(factor, pairs),
                 partial(self._block, selected, factor, table, pairs),
                 partial(scalings, state[pairs:-pairs]),
                 partial(self._slow_mode, state, factor, pairs),
                 partial(self._column_sums, factor, pairs),
             )
 
-    def _block_bounds(self, factor: Array) -> list[float]:
-        half = self.mutation.length // 2
+    def _bound(self, factor: Array, pairs: int) -> float:
         if not self.selector.arithmetic.is_float:
-            return [np.inf] * half
-        if self.crossover.kind == NO_CROSSOVER:
-            # After a diagonal similarity each block is, entry by entry, at most the middle of the one before.
-            return [np.inf, *[0.0] * half][:half]
-        # Block j sees the factors of classes j … ℓ − j.
-        tops = np.maximum.accumulate(np.maximum(factor, factor[::-1])[half:0:-1])[::-1]
-        return list((tops * np.abs(self._gains)).tolist())
+            return np.inf
+        return 0.0 if pairs > 1 else float(factor[1:-1].max() * abs(self.mutation.gain(1)))
 
     def _block(self, selected: Array, factor: Array, table: Callable[[], Array], pairs: int) -> Array:
-        crossover = self.crossover.derivative(selected, table(), pairs)
-        return self.selector.arithmetic.matmul(self.mutation.derivative(pairs), crossover * factor[pairs:-pairs])
+        rows = self.crossover.derivative_then(self.mutation.free_rows(pairs), selected, table(), pairs)
+        matrix: Array = rows.T
+        matrix *= self.mutation.gain(pairs) * factor[pairs:-pairs]
+        return matrix
 
     def _column_sums(self, factor: Array, pairs: int) -> Array:
-        sums: Array = self._gains[pairs - 1] * factor[pairs:-pairs]
+        sums: Array = self.mutation.gain(pairs) * self.crossover.gain(pairs) * factor[pairs:-pairs]
         return sums
-
-    @cached_property
-    def _gains(self) -> Array:
-        gains: Array = self.mutation.gains * self.crossover.gains
-        return gains
 
     def _slow_mode(self, p: Array, factor: Array, pairs: int) -> SlowMode | None:
         """Block 1 holds the differences between allele frequencies, which crossover conserves."""

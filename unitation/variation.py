@@ -5,6 +5,7 @@ a population symmetric. Each operator maps a type to itself, so its derivative i
 """
 
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from gacore.crossover import Crossover, GenePool, UniformCrossover
 from gacore.mutation import BitFlip
 from gacore.scalars import Array, Number, binomial_law
 from unitation import formulas
-from unitation.formulas import GENE_POOL, NO_CROSSOVER, UNIFORM
+from unitation.formulas import GENE_POOL, NO_CROSSOVER, PAD, UNIFORM
 
 _KINDS: dict[type, int] = {type(None): NO_CROSSOVER, UniformCrossover: UNIFORM, GenePool: GENE_POOL}
 
@@ -30,43 +31,31 @@ class ClassCrossover:
         return self.arithmetic.run(formulas.mask_weights)(self.length - 2 * pairs, pairs, self.bias)
 
     def apply(self, selected: Array) -> tuple[Array, Array]:
-        """The children of a selected population, and the table of its marginals that `derivative` takes."""
+        """The children of a selected population, and the table of its marginals that `derivative_then` takes."""
         size = self.length + 1 if self.kind == UNIFORM else 1
-        table = self.arithmetic.zeros((size, size + 2 * formulas.PAD))
+        table = self.arithmetic.zeros((size, size + 2 * PAD))
         return self.arithmetic.run(formulas.cross)(self.kind, self.rate, self.weights, selected, table), table
 
-    @cached_property
-    def gains(self) -> Array:
-        """The sum of each column of `derivative`, for 1 … ⌊ℓ/2⌋ pairs."""
-        half = self.length // 2
-        if self.kind == UNIFORM:
-            kept = _powers(self.bias, half) + _powers(1 - self.bias, half)
-        else:
-            kept = self.arithmetic.zeros(half)
-            kept[:1] += 1
-        gains: Array = 1 - self.rate + self.rate * kept
-        return gains
+    def gain(self, pairs: int) -> Number:
+        """The sum of each column of the derivative along perturbations of type `pairs` > 0."""
+        kept = _power(self.bias, pairs) + _power(1 - self.bias, pairs) if self.kind == UNIFORM else int(pairs == 1)
+        return 1 - self.rate + self.rate * kept
 
-    def derivative(self, selected: Array, table: Array, pairs: int = 0) -> Array:
-        """The derivative along perturbations of type `pairs`. Columns are classes of the other loci."""
-        run, n = self.arithmetic.run, self.length - 2 * pairs
+    def derivative_then(self, mutation: Array, selected: Array, table: Array, pairs: int = 0) -> Array:
+        """Row v is the derivative along class v of the other loci, for type `pairs`, times the rows of `mutation`."""
+        run, multiply, n = self.arithmetic.run, self.arithmetic.matmul, self.length - 2 * pairs
         if self.kind == UNIFORM:
             weights = self._weights(pairs) if pairs else self.weights
-            matrix = run(formulas.uniform_derivative)(table, self.rate * weights).T
-        elif self.kind == GENE_POOL and pairs == 0:
-            rest = self.rate * run(binomial_law)(n - 1, *run(formulas.allele_frequencies)(selected))
-            ones = self.arithmetic.array(np.arange(n + 1))
-            matrix = self.arithmetic.zeros((n + 1, n + 1))
-            matrix[:-1] += np.outer(rest, ones[::-1])
-            matrix[1:] += np.outer(rest, ones)
-        elif self.kind == GENE_POOL and pairs == 1:
-            rest = self.rate * run(binomial_law)(n, *run(formulas.allele_frequencies)(selected))
-            matrix = np.repeat(rest[:, None], n + 1, axis=1)
-        else:
-            matrix = self.arithmetic.zeros((n + 1, n + 1))
-        if not self.rate == 1:  # noqa: SIM201 - a ball that overlaps 1 is not "!= 1"
-            matrix.flat[:: n + 2] += 1 - self.rate
-        return matrix
+            return multiply(run(formulas.uniform_derivative)(table, self.rate * weights, 1 - self.rate), mutation)
+        rows: Array = (1 - self.rate) * mutation
+        if self.kind == GENE_POOL and pairs < 2:
+            rest = self.rate * run(binomial_law)(self.length - 1 - pairs, *run(formulas.allele_frequencies)(selected))
+            if pairs:
+                rows += multiply(rest, mutation)
+            else:
+                alleles = self.arithmetic.array(np.array([np.arange(n, -1, -1), np.arange(n + 1)]).T)
+                rows += multiply(alleles, np.array([multiply(rest, mutation[:-1]), multiply(rest, mutation[1:])]))
+        return rows
 
 
 class ClassMutation:
@@ -79,21 +68,21 @@ class ClassMutation:
         return self.arithmetic.run(formulas.mutate)(population, self.up, self.down)
 
     @cached_property
+    def table(self) -> Array:
+        return self.arithmetic.run(formulas.mutation_table)(self.length, self.up, self.down)
+
+    @property
     def rows(self) -> Array:
         """The transpose of the mutation matrix."""
-        return self.arithmetic.run(formulas.mutation_rows)(self.length, self.up, self.down)
+        return self.table[:, PAD:-PAD]
 
-    @cached_property
-    def gains(self) -> Array:
-        """The factor on 1 … ⌊ℓ/2⌋ pairs of a perturbation: (01 − 10) is multiplied by the one-locus determinant."""
-        return _powers(1 - self.up - self.down, self.length // 2)
+    def gain(self, pairs: int) -> Number:
+        """The factor on so many pairs of a perturbation: (01 − 10) is multiplied by the one-locus determinant."""
+        return _power(1 - self.up - self.down, pairs)
 
-    def derivative(self, pairs: int = 0) -> Array:
-        if pairs == 0:
-            return self.rows.T
-        rows = self.arithmetic.run(formulas.mutation_rows)(self.length - 2 * pairs, self.up, self.down)
-        matrix: Array = self.gains[pairs - 1] * rows.T
-        return matrix
+    def free_rows(self, pairs: int) -> Array:
+        """`rows` for the loci outside so many pairs."""
+        return self.arithmetic.run(formulas.mutation_table)(self.length - 2 * pairs, self.up, self.down)[:, PAD:-PAD]
 
     def rate_derivatives(self, population: Array) -> tuple[Array, Array]:
         """The derivatives of `apply` by the 0→1 rate and by the 1→0 rate."""
@@ -109,6 +98,6 @@ class ClassMutation:
         return flow((population * ones[::-1])[:-1]), -flow((population * ones)[1:])
 
 
-def _powers(base: Number, count: int) -> Array:
-    """base, base², … by products, since `**` fails on a ball that holds 0."""
-    return np.cumprod(np.full(count, base))
+def _power(base: Number, count: int) -> Number:
+    """By products, since `**` fails on a ball that holds 0."""
+    return prod([base] * count)

@@ -117,14 +117,17 @@ class Selection(Description):
 class CompiledSelection(Selection):
     """A rule whose `factors` and their derivative are formulas, for every kind of number and for machine code."""
 
+    slope_terms: ClassVar[int] = 1
+    """How many products `fill_slopes` writes."""
+
     @staticmethod
     def fill_factors(setting: Number, levels: Array, shares: Array, factors: Array, /) -> None:
         """Fill in the factors, scaled so that their mean is 1."""
         raise NotImplementedError
 
     @staticmethod
-    def fill_changes(setting: Number, levels: Array, shares: Array, factors: Array, move: Array, out: Array, /) -> None:
-        """Fill in their derivative along `move`, which sums to 0."""
+    def fill_slopes(setting: Number, levels: Array, shares: Array, factors: Array, slopes: Array, /) -> None:
+        """Fill their derivative into zeros, as `gacore.selection.slopes` lays it out."""
         raise NotImplementedError
 
     def setting(self, number: Callable[[Number], Number]) -> Number:

@@ -13,13 +13,11 @@ def normalise(shares: Array, weights: Array) -> None:
 
 
 @formula
-def fixed_weight_changes(
-    setting: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array
-) -> None:
-    """The derivative of a linear rule's factors, of which only the common scale moves."""
-    growth = dot(factors, move)
-    for k in range(len(levels)):
-        changes[k] = -factors[k] * growth
+def fixed_weight_slopes(setting: Number, levels: Array, shares: Array, factors: Array, slopes: Array) -> None:
+    """The derivative of a linear rule's factors, of which only the common scale moves. It takes the last term."""
+    count = len(levels)
+    for k in range(count):
+        slopes[k - 2 * count], slopes[k - count] = -factors[k], factors[k]
 
 
 @formula

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from gacore.compilation import formula
-from gacore.description import number
+from gacore.description import immutable, number
 from gacore.errors import InputError, Remedy
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.selection.base import CompiledSelection, NoParentsError, Selection
@@ -16,13 +15,13 @@ from gacore.selection.formulas import (
     boltzmann_origin,
     capped_exp,
     dot,
-    fixed_weight_changes,
+    fixed_weight_slopes,
     moments,
     normalise,
     sigma_weight,
     truncation_cut,
 )
-from gacore.validation import COUNT, Bounds, require_at_most
+from gacore.validation import COUNT, Bounds, Scalar, require_at_most
 
 __all__ = [
     "Boltzmann",
@@ -38,7 +37,7 @@ __all__ = [
 LARGEST_TOURNAMENT = 10_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Proportional(CompiledSelection):
     """Roulette: the factor is fitness over mean fitness. No fitness may be negative.
 
@@ -53,7 +52,7 @@ class Proportional(CompiledSelection):
     is_linear = is_smooth = True
     ranks = False
     lowest_fitness = 0.0
-    fill_changes = staticmethod(fixed_weight_changes)
+    fill_slopes = staticmethod(fixed_weight_slopes)
 
     @staticmethod
     @formula
@@ -94,7 +93,7 @@ class Proportional(CompiledSelection):
             )
 
 
-@dataclass(frozen=True)
+@immutable
 class RandomSelection(CompiledSelection):
     """Every string is equally likely to be a parent: drift alone, or the parents of a (μ+λ) or (μ,λ) algorithm.
 
@@ -108,7 +107,7 @@ class RandomSelection(CompiledSelection):
     kind = "random"
     is_linear = is_smooth = True
     ranks = False
-    fill_changes = staticmethod(fixed_weight_changes)
+    fill_slopes = staticmethod(fixed_weight_slopes)
 
     @staticmethod
     @formula
@@ -117,7 +116,7 @@ class RandomSelection(CompiledSelection):
             factors[k] = shares[0] * 0 + 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Tournament(CompiledSelection):
     """The best of `size` strings drawn with replacement, ties at random.
 
@@ -138,6 +137,7 @@ class Tournament(CompiledSelection):
     kind = "tournament"
     size: int = number(COUNT, default=2)
     is_smooth = True
+    slope_terms = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -165,20 +165,19 @@ class Tournament(CompiledSelection):
 
     @staticmethod
     @formula
-    def fill_changes(size: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array) -> None:
-        below = moved_below = zero = shares[0] * 0
+    def fill_slopes(size: Number, levels: Array, shares: Array, factors: Array, slopes: Array) -> None:
+        below = zero = shares[0] * 0
         for k in range(len(levels)):
-            through, moved_through = below + shares[k], moved_below + move[k]
-            total, power, total_change, power_change = zero + 1, zero + 1, zero, zero
+            through = below + shares[k]
+            total, power, by_lower, by_own, power_slope = zero + 1, zero + 1, zero, zero, zero
             for _ in range(int(size) - 1):
-                power_change = power_change * below + power * moved_below
-                power = power * below
-                total_change = total_change * through + total * moved_through + power_change
+                power_slope, power = power_slope * below + power, power * below
+                by_lower, by_own = by_lower * through + total + power_slope, by_own * through + total
                 total = total * through + power
-            changes[k], below, moved_below = total_change, through, moved_through
+            slopes[k], slopes[len(levels) + k], below = by_lower, by_own, through
 
 
-@dataclass(frozen=True)
+@immutable
 class LinearRanking(CompiledSelection):
     """The factor rises linearly with rank, from 2 − `pressure` to `pressure`. Ties share their ranks.
 
@@ -195,8 +194,9 @@ class LinearRanking(CompiledSelection):
     """
 
     kind = "linear-ranking"
-    pressure: Number = number(Bounds(1, 2, hint="it is the best string's expected offspring"), default=2)
+    pressure: Scalar = number(Bounds(1, 2, hint="it is the best string's expected offspring"), default=2)
     is_smooth = True
+    slope_terms = 0
 
     @property
     def polynomial_degree(self) -> int:
@@ -215,16 +215,12 @@ class LinearRanking(CompiledSelection):
 
     @staticmethod
     @formula
-    def fill_changes(
-        pressure: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array
-    ) -> None:
-        below = shares[0] * 0
+    def fill_slopes(pressure: Number, levels: Array, shares: Array, factors: Array, slopes: Array) -> None:
         for k in range(len(levels)):
-            through = below + move[k]
-            changes[k], below = (pressure - 1) * (below + through), through
+            slopes[k], slopes[len(levels) + k] = 2 * (pressure - 1), pressure - 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Truncation(CompiledSelection):
     """Breed evenly from the fittest `fraction` of the population.
 
@@ -246,7 +242,7 @@ class Truncation(CompiledSelection):
     """
 
     kind = "truncation"
-    fraction: Number = number(Bounds(0, 1, excludes_low=True, hint="for the best 30%, pass 0.3"), default=0.5)
+    fraction: Scalar = number(Bounds(0, 1, excludes_low=True, hint="for the best 30%, pass 0.3"), default=0.5)
 
     def setting(self, number: Callable[[Number], Number]) -> Number:
         return number(self.fraction)
@@ -274,20 +270,15 @@ class Truncation(CompiledSelection):
 
     @staticmethod
     @formula
-    def fill_changes(
-        fraction: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array
-    ) -> None:
-        cut, _ = truncation_cut(fraction, shares)
-        gained = zero = shares[0] * 0
-        for k in range(len(levels)):
-            changes[k] = zero
-            if k > cut:
-                gained = gained + move[k]
-        if cut >= 0:
-            changes[cut] = -(gained / fraction + factors[cut] * move[cut]) / shares[cut]
+    def fill_slopes(fraction: Number, levels: Array, shares: Array, factors: Array, slopes: Array) -> None:
+        cut, count = truncation_cut(fraction, shares)[0], len(levels)
+        if cut >= 0:  # that level gives up what it and those above it would gain
+            slopes[2 * count + cut] = -1 / shares[cut]
+            for k in range(cut, count):
+                slopes[3 * count + k] = factors[k]
 
 
-@dataclass(frozen=True)
+@immutable
 class SigmaScaling(CompiledSelection):
     """Roulette on 1 + (f − mean)/(2σ), clipped to [0, `cap`], or on 1 where σ = 0.
 
@@ -304,9 +295,10 @@ class SigmaScaling(CompiledSelection):
     """
 
     kind = "sigma-scaling"
-    cap: Number | None = number(Bounds(0, excludes_low=True, hint="1.5 is usual"), default=None)
+    cap: Scalar | None = number(Bounds(0, excludes_low=True, hint="1.5 is usual"), default=None)
     ranks = False
     irrational = "deviation"
+    slope_terms = 3
 
     def setting(self, number: Callable[[Number], Number]) -> Number:
         return number(0 if self.cap is None else self.cap)
@@ -326,26 +318,26 @@ class SigmaScaling(CompiledSelection):
 
     @staticmethod
     @formula
-    def fill_changes(cap: Number, levels: Array, shares: Array, factors: Array, move: Array, changes: Array) -> None:
+    def fill_slopes(cap: Number, levels: Array, shares: Array, factors: Array, slopes: Array) -> None:
         anchor, offset, spread = moments(levels, shares)
-        mean_change = variance_change = mean_weight = zero = shares[0] * 0
-        for k in range(len(levels)):
-            deviation = (levels[k] - anchor) - offset
-            mean_change = mean_change + move[k] * deviation
-            variance_change = variance_change + move[k] * deviation * deviation
-            mean_weight = mean_weight + shares[k] * sigma_weight(cap, deviation, spread)[0]
-        for k in range(len(levels)):  # the derivative of the weights, over their mean
-            deviation = (levels[k] - anchor) - offset
-            changes[k] = zero
-            if sigma_weight(cap, deviation, spread)[1]:
-                stretch = (deviation / spread) * (variance_change / spread) / 2
-                changes[k] = -(mean_change + stretch) / (2 * spread * mean_weight)
-        growth = dot(factors, move) + dot(changes, shares)
-        for k in range(len(levels)):
-            changes[k] = changes[k] - factors[k] * growth
+        count, mean_weight = len(levels), shares[0] * 0
+        for k in range(count):
+            mean_weight = mean_weight + shares[k] * sigma_weight(cap, (levels[k] - anchor) - offset, spread)[0]
+        for power in range(2):  # the weights move with the mean, and with the variance
+            left, right = slopes[(2 + 2 * power) * count :], slopes[(3 + 2 * power) * count :]
+            for k in range(0 if spread == 0 else count):
+                deviation = (levels[k] - anchor) - offset
+                stretch = deviation / spread if power else spread * 0 + 1
+                right[k] = deviation * stretch
+                if sigma_weight(cap, deviation, spread)[1]:
+                    left[k] = -stretch / (2 * (power + 1) * spread * mean_weight)
+            growth = dot(shares, left)
+            for k in range(count):
+                left[k] = left[k] - factors[k] * growth
+        fixed_weight_slopes(cap, levels, shares, factors, slopes)
 
 
-@dataclass(frozen=True)
+@immutable
 class Boltzmann(CompiledSelection):
     """Roulette on exp(`beta` f).
 
@@ -363,11 +355,11 @@ class Boltzmann(CompiledSelection):
     """
 
     kind = "boltzmann"
-    beta: Number = number(Bounds(0, hint="to minimise, negate the landscape"), default=1)
+    beta: Scalar = number(Bounds(0, hint="to minimise, negate the landscape"), default=1)
     is_linear = is_smooth = True
     ranks = False
     irrational = "weights"
-    fill_changes = staticmethod(fixed_weight_changes)
+    fill_slopes = staticmethod(fixed_weight_slopes)
 
     def setting(self, number: Callable[[Number], Number]) -> Number:
         return number(self.beta)

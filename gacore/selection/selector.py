@@ -1,7 +1,7 @@
 """A selection rule bound to the fitness values of classes, strings or individuals."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from gacore.differences import derivative
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, zeros
 from gacore.selection.base import CompiledSelection, NoParentsError, Selection, is_compiled
+from gacore.selection.slopes import Slopes
 
 _LONGEST_RUNNING_SUM = 64
 _LEAST_MEAN_WEIGHT = 1e-20
@@ -50,42 +51,13 @@ def select(selection: Any, p: Array) -> Array:
 
 
 @formula
-def _changes(
-    fill_changes: Any, fill_factors: Any, setting: Number, levels: Array, shares: Array, moves: Array
-) -> Array:
-    factors, changes = zeros(len(shares), shares[0]), zeros(moves.shape, shares[0])
+def _slopes(selection: Any, fill_slopes: Any, terms: int, p: Array) -> Array:
+    fill_factors, setting, levels, level_of = selection
+    shares, factors = level_shares(level_of, len(levels), p), zeros(len(levels), p[0])
+    table = zeros((2 + 2 * terms) * len(levels), p[0])
     call(fill_factors, (setting, levels, shares, factors))
-    for i in range(len(moves)):
-        call(fill_changes, (setting, levels, shares, factors, moves[i], changes[i]))
-    return changes
-
-
-@formula
-def _unit_moves(shares: Array) -> Array:
-    """Row k is how the shares move when level k gains, and all are scaled back to sum to 1."""
-    moves = zeros((len(shares), len(shares)), shares[0])
-    for k in range(len(shares)):
-        for j in range(len(shares)):
-            moves[k, j] = -shares[j]
-        moves[k, k] += 1
-    return moves
-
-
-@formula
-def _spread_derivatives(level_of: Array, changes: Array, p: Array, factor: Array) -> Array:
-    """From the levels' changes along `_unit_moves` to ∂factor[i]/∂p[j] and ∂selected[i]/∂p[j]."""
-    size, total = len(p), p[0] * 0
-    for i in range(size):
-        total += p[i]
-    both = zeros((2, size, size), total)
-    gradient, jacobian, scale = both[0], both[1], 1 / total
-    for i in range(size):
-        column, share, own = changes[:, level_of[i]], p[i] * scale, factor[i] * scale
-        for j in range(size):
-            slope = column[level_of[j]] * scale
-            gradient[i, j], jacobian[i, j] = slope, share * (slope - own)
-        jacobian[i, i] += own
-    return both
+    call(fill_slopes, (setting, levels, shares, factors, table))
+    return table
 
 
 def no_parents() -> NoParentsError:
@@ -142,10 +114,10 @@ class Selector:
         return *rule_operands(self.selection, self.arithmetic), self.levels, self.level_of
 
     @cached_property
-    def _fill_changes(self) -> Any:
+    def _slope_operands(self) -> tuple[Any, int]:
         assert isinstance(self.selection, CompiledSelection)
-        fill = type(self.selection).fill_changes
-        return pointer(fill, 5) if self.arithmetic.is_float else fill
+        fill = type(self.selection).fill_slopes
+        return pointer(fill, 4) if self.arithmetic.is_float else fill, self.selection.slope_terms
 
     @cached_property
     def log_weights(self) -> Array:
@@ -185,14 +157,22 @@ class Selector:
         """The population after selection and its derivative, for populations with very many entries."""
         if self.arithmetic.is_float and self.selection.is_linear:
             return self._linear_parents(p)
-        selected, _ = self.select(p)
+        selected, factor = self.select(p)
         if self.arithmetic.is_float and len(p) > _LONGEST_RUNNING_SUM:
             selected /= selected.sum()  # a running sum drifts over many strings, and NumPy's pairwise one does not
-        return Parents(
-            selected,
-            lambda direction: self.push(p, direction[None])[0],
-            lambda matrix: self.arithmetic.matmul(matrix, self.jacobian(p)),
-        )
+        shares, slopes = cache(partial(self.shares, p)), cache(partial(self.slopes, p))
+
+        def change(direction: Array) -> Array:
+            total, gained, move = p.sum(), direction.sum(), direction
+            if self.selection.ranks:
+                move = self.arithmetic.zeros(len(self.levels))
+                np.add.at(move, self.level_of, direction)
+            move = (move - gained * shares()) / total
+            changes = self._custom_change(shares(), move) if self.is_custom else slopes().along(move)
+            moved: Array = (factor * direction + p * changes[self.level_of] - gained * selected) / total
+            return moved
+
+        return Parents(selected, change, lambda matrix: slopes().pull_back(matrix.T.copy(), factor).T)
 
     def _linear_parents(self, p: Array) -> Parents:
         """A quarter of the passes over memory. S is diagonal plus rank one, so A S costs no more than reading A."""
@@ -218,41 +198,19 @@ class Selector:
 
         return Parents(selected, change, followed_by)
 
-    def factor_changes(self, p: Array, directions: Array) -> Array:
-        """Row i is the derivative of every entry's factor along `directions[i]`."""
-        shares, total = self.shares(p), p.sum()
-        moves = directions
-        if self.selection.ranks:
-            moves = self.arithmetic.zeros((len(directions), len(shares)))
-            np.add.at(moves.T, self.level_of, directions.T)
-        moves = np.ascontiguousarray((moves - directions.sum(axis=1)[:, None] * shares) / total)
-        changes = self._level_changes(shares, moves)
-        return changes[:, self.level_of] if self.selection.ranks else changes
-
-    def derivatives(self, p: Array, factor: Array) -> tuple[Array, Array]:
-        """∂factor[i]/∂p[j] and ∂selected[i]/∂p[j] as dense matrices, given the `factor` from `select`."""
-        shares, run = self.shares(p), self.arithmetic.run
-        changes = self._level_changes(shares, run(_unit_moves)(shares))
-        both = run(_spread_derivatives)(self.level_of, changes, p, factor)
-        return both[0], both[1]
-
-    def jacobian(self, p: Array) -> Array:
-        return self.derivatives(p, self.select(p)[1])[1]
-
-    def push(self, p: Array, directions: Array) -> Array:
-        """Row i is the derivative of the selected population along `directions[i]`."""
-        selected, factor = self.select(p)
-        changes = factor * directions + p * self.factor_changes(p, directions)
-        pushed: Array = (changes - directions.sum(axis=1)[:, None] * selected) / p.sum()
-        return pushed
+    def slopes(self, p: Array) -> Slopes:
+        """The derivative of the factors. A user's rule has no known structure, and gets a term for each level."""
+        count = len(self.levels)
+        if self.is_custom:
+            shares, table = self.shares(p), self.arithmetic.zeros((2 + 2 * count, count))
+            table[3::2] = np.eye(count)
+            table[2::2] = [self._custom_change(shares, unit - shares) for unit in table[3::2]]
+        else:
+            table = self.arithmetic.run(_slopes)(self.operands, *self._slope_operands, p).reshape(-1, count)
+        return Slopes(table, self.level_of, p, self.arithmetic)
 
     def kinks(self, p: Array) -> Array:
         return self.selection.kinks(self.levels, self.shares(p))
-
-    def _level_changes(self, shares: Array, moves: Array) -> Array:
-        if self.is_custom:
-            return np.array([self._custom_change(shares, move) for move in moves])
-        return self.arithmetic.run(_changes)(self._fill_changes, *self.operands[:3], shares, moves)
 
     def _custom_factors(self, shares: Array) -> Array:
         name = type(self.selection).__name__

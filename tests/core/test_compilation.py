@@ -130,8 +130,9 @@ def test_vector_kernels_agree_with_fractions_around_every_edge_of_a_run(length):
         run(formulas.fill_marginals)(parents, table)
         weights = run(formulas.mask_weights)(length, 0, number(1, 4))
         yield from (table, run(formulas.uniform_child)(table, weights))
-        yield run(formulas.uniform_derivative)(table, weights)
-        yield run(formulas.mutation_rows)(length, number(1, 8), number(1, 16))
+        yield run(formulas.uniform_derivative)(table, weights, number(1, 3))
+        yield run(formulas.mutate)(parents, number(1, 8), number(1, 16))
+        yield run(formulas.mutation_table)(length, number(1, 8), number(1, 16))
 
     floats, fractions = results(compiled, lambda a, b: a / b, float), results(lambda f: f, Fraction, object)
     for found, expected in zip(floats, fractions, strict=True):

@@ -21,6 +21,10 @@ def overriding(rule, factors):
     return type("Changed", (type(rule),), {"factors": factors})(**vars(rule))
 
 
+def jacobian(selector, p):
+    return selector.slopes(p).pull_back(np.eye(len(p)), selector.select(p)[1]).T
+
+
 def calling_super(rule):
     return overriding(rule, lambda self, *arguments: super(type(self), self).factors(*arguments))
 
@@ -44,7 +48,11 @@ def test_super_gives_the_built_in_factors_and_differences_give_their_derivative(
     own, inherited = Selector(rule, FITNESS), Selector(calling_super(rule), FITNESS)
     assert inherited.is_custom and not own.is_custom
     np.testing.assert_allclose(inherited.select(SHARES), own.select(SHARES), rtol=1e-14)
-    np.testing.assert_allclose(inherited.jacobian(SHARES), own.jacobian(SHARES), atol=1e-9)
+    np.testing.assert_allclose(jacobian(inherited, SHARES), jacobian(own, SHARES), atol=1e-9)
+    direction = np.array([0.3, -1, 2, 0.1])
+    for selector in (own, inherited):
+        moved = selector.parents(SHARES).change(direction)
+        np.testing.assert_allclose(moved, jacobian(own, SHARES) @ direction, atol=1e-8)
     exact = Selector(calling_super(rule), EXACT.array(FITNESS), EXACT).select(EXACT.array(SHARES))[0]
     assert not any(isinstance(entry, float) for entry in exact)
     np.testing.assert_allclose(exact.astype(float), own.select(SHARES)[0], rtol=1e-14)
@@ -95,8 +103,8 @@ def test_the_fast_path_of_linear_rules_agrees_with_the_general_one(rule, p):
     selector, direction = Selector(rule, FITNESS), np.array([1.0, -1, 0, 0])
     parents = selector.parents(p)
     np.testing.assert_allclose(parents.population, selector.select(p)[0], rtol=1e-13)
-    np.testing.assert_allclose(parents.change(direction), selector.push(p, direction[None])[0], atol=1e-13)
-    np.testing.assert_allclose(parents.followed_by(np.eye(4)), selector.jacobian(p), rtol=1e-13, atol=1e-13)
+    np.testing.assert_allclose(parents.change(direction), jacobian(selector, p) @ direction, rtol=1e-13, atol=1e-13)
+    np.testing.assert_allclose(parents.followed_by(np.eye(4)), jacobian(selector, p), rtol=1e-13, atol=1e-13)
 
 
 def test_log_weights_stay_in_range():

@@ -125,3 +125,15 @@ def test_symmetry_blocks_complete_the_derivative_on_strings(seed):
     for power in range(7):
         trace = sum(count * np.trace(np.linalg.matrix_power(matrix, power)) for count, matrix in blocks)
         assert trace == pytest.approx(np.trace(np.linalg.matrix_power(full, power)), rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_each_symmetry_block_has_at_most_the_radius_of_the_one_before(seed):
+    rng, length = np.random.default_rng(seed), 4 + seed % 9
+    rates = [float(rng.choice([0, 1, rng.random(), rng.random() ** 6])) for _ in range(4)]
+    crossover = [gd.UniformCrossover(*rates[:2]), gd.UniformCrossover(rng.random()), gd.GenePool(rates[0]), None]
+    landscape = gd.UnitationTable(np.exp(2 * rng.normal(size=length + 1)))
+    ga = gd.GA(landscape, brute.random_selection(rng, seed), crossover[seed % 4], gd.BitFlip(*rates[2:]))
+    blocks = gd.UnitationModel(ga).symmetry.blocks(rng.dirichlet(np.full(length + 1, 0.3)))
+    radii = np.array([np.abs(np.linalg.eigvals(block.matrix())).max() for block in blocks])
+    assert (radii[1:] <= radii[:-1] * (1 + 1e-9)).all()
