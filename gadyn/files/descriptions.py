@@ -13,7 +13,7 @@ from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.landscapes.base import Landscape
 from gacore.validation import unknown
-from gadyn.files.sheets import read_text
+from gadyn.files.sources import read_text
 from gadyn.files.tables import read_fitness_table, read_unitation_table
 from gadyn.results.atomic import FilePath
 
@@ -23,13 +23,30 @@ _BARE_FRACTION = re.compile(r"(?<![^\[,=\s])-?\d+/\d+(?![^\],}\s])")
 
 
 def read_ga(path: FilePath, settings: Mapping[str, Any] | None = None) -> GA:
-    """The GA that a TOML file describes, in the sections landscape, selection, crossover and mutation.
+    """Read a GA from a TOML file, with the sections landscape, selection, crossover and mutation.
 
     A section holds a `kind` and that class's arguments, and one that is left out means the GA's default.
-    `settings` change the file's values by dotted path, as in {"crossover.kind": "none", "mutation.rate": "1/100"}.
-    A .csv or .tsv file stands for a file that names that fitness table and nothing else.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. A fitness table stands for a file that names that table and nothing else.
+    settings : mapping, optional
+        Changes to the file's values by dotted path, as in {"crossover.kind": "none", "mutation.rate": "1/100"}.
+
+    Returns
+    -------
+    GA
+
+    Examples
+    --------
+    >>> import gadyn as gd, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "ga.toml").write_text('landscape = {kind = "needle", length = 4, height = 3}')
+    ...     gd.read_ga(f"{folder}/ga.toml", {"mutation.rate": 0.1}) == gd.GA(gd.Needle(4, 3), mutation=0.1)
+    True
     """
-    is_table = Path(path).suffix.lower() in (".csv", ".tsv")
+    is_table = _is_table(Path(path).expanduser())
     text = "" if is_table else read_text(path)
     try:
         sections = {name: _section(name, value) for name, value in _tidy(_parsed(text)).items()}
@@ -46,8 +63,16 @@ def read_ga(path: FilePath, settings: Mapping[str, Any] | None = None) -> GA:
         for name, value in later:
             ga = ga.with_parameter(name, value)
     except InputError as error:
-        raise type(error)(str(error) if is_table else f"{path}: {error}") from None
+        raise type(error)(error.cause if is_table else f"{path}: {error.cause}", *error.remedies) from None
     return ga
+
+
+def _is_table(file: Path) -> bool:
+    """A name such as data.txt does not tell, so such a file is a table unless it has one of a GA's sections."""
+    if file.suffix.lower() in (".csv", ".tsv", ".toml") or not file.is_file():
+        return file.suffix.lower() in (".csv", ".tsv")
+    text = read_text(file, "latin-1")
+    return bool(text.strip()) and not re.search(rf"(?im)(^|\[)\W*({'|'.join(_FAMILIES)})\W?\s*[\].=]", text)
 
 
 def read_setting(text: str) -> tuple[str, Any]:

@@ -1,24 +1,27 @@
-"""Which columns say what a row is: a genotype, a 0/1 for each locus, or a number of ones."""
+"""Which columns say what a row is: a genotype, an allele for each locus, or a number of ones."""
 
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from gadyn.files.genotypes import bit, from_columns, is_bits, unwrapped
-from gadyn.files.sheets import Sheet, words
+from gadyn.files.genotypes import BLANK, allele, is_bits, joined, unwrapped
+from gadyn.files.mutations import mutation_lists
+from gadyn.files.options import Options, setting
+from gadyn.files.sheets import Sheet, is_numeral, words
 
 _GENOTYPE = {"genotype", "genotypes", "haplotype", "sequence", "seq", "string", "bitstring", "bits", "alleles"}
 _ONES = re.compile(r"((n|num|number) (of )?)?(ones|mutations)( count)?|unitation( class)?|u")
 _NEVER_LOCI = {"", "replicate", "rep", "batch", "block", "plate", "run", "index", "id", "row", "unnamed", "ones"}
+_is_summary = re.compile(r"(?!MEAN$|MEDIAN$)(?i:(grand )?totals?|sum|summary|mean|average|median):?").fullmatch
+"""In capitals, MEAN could be a protein's sequence."""
 
 
 class Keys(NamedTuple):
-    """Columns by position. Where there are `loci`, a `genotype` column only repeats them."""
+    """Columns by position. Where there are `loci`, a `genotype` column only repeats them. With neither, ones count."""
 
     genotype: int | None = None
     loci: Sequence[int] = ()
-    by_ones: bool = False
 
 
 def is_genotype_heading(name: str) -> bool:
@@ -29,99 +32,142 @@ def is_ones_heading(name: str) -> bool:
     return _ONES.fullmatch(" ".join(words(name))) is not None
 
 
-def find_keys(sheet: Sheet, values: int | None, names: list[str] | None, reference: str | None, complete: bool) -> Keys:
-    """The keys of a table whose fitness is in column `values`. A `complete` one must have every genotype."""
-    genotype = sheet.find(is_genotype_heading, "genotype")
+def without_summaries(sheet: Sheet, values: Container[int], options: Options) -> Sheet:
+    """The sheet less any first and last rows that have numbers, but no genotype or only a word such as Total."""
+
+    def holds_keys(column: int) -> bool:
+        name, cells = sheet.names[column], sheet.columns[column]
+        is_named = is_genotype_heading(name) or is_ones_heading(name)
+        return is_named or (column not in values and 2 * sum(map(is_bits, cells)) > len(cells))
+
+    def is_summary(row: int) -> bool:
+        cells = dict(enumerate(column[row] for column in sheet.columns))
+        labels = {j for j, cell in cells.items() if _is_summary(cell) and sheet.columns[j].count(cell) == 1}
+        empty = labels | {j for j, cell in cells.items() if cell in BLANK}
+        if sheet.counted:
+            return empty.issuperset(sheet.counted)
+        if not empty or not all(is_numeral(cells[j]) for j in cells.keys() - empty):
+            return False
+        keys = {*filter(holds_keys, cells)}
+        if labels & {0, *keys} or not keys <= empty:
+            return keys <= empty
+        # One blank cell may be the wild type, or a slip. Only a table that must have each genotype once shows a slip.
+        if len(keys) == 1 and (
+            options.missing is not None or options.replicates or mutation_lists(sheet.columns[min(keys)])
+        ):
+            return False
+        return bool(keys) and not any(is_ones_heading(sheet.names[j]) for j in keys)
+
+    rows = range(len(sheet.rows))
+    first, last = (next((row for row in order if not is_summary(row)), 0) for order in (rows, rows[::-1]))
+    return sheet if (first, last) == (0, rows[-1]) else sheet.only(rows[first : last + 1])
+
+
+def find_keys(sheet: Sheet, values: Sequence[int], options: Options) -> Keys:
+    """The keys of a table whose fitness is in the columns `values`, if that is known."""
+    if options.genotype is not None:
+        return Keys(sheet.named(options.genotype, "genotype"))
+    genotype, names, reference = sheet.find(is_genotype_heading, "genotype"), options.loci or (), options.reference
+    if genotype is None and reference is None:
+        are_columns = bool({*map(words, names)} & {*map(words, sheet.names)})
+    else:
+        are_columns = bool(names) and {*names} <= {*sheet.names} and None in (genotype, reference)
+    if are_columns:
+        return Keys(genotype, [sheet.named(name, "loci") for name in names])
     if genotype is not None:
-        return Keys(genotype, [] if reference else _columns_that_spell(sheet, genotype, values, names))
-    if reference is None and {*map(words, names or ())} & {*map(words, sheet.names)}:
-        return Keys(loci=[sheet.named(name, "loci") for name in names or ()])
-    if reference is None and not _bit_columns(sheet, values):
+        return Keys(genotype, [] if reference or names else _labelled_loci(sheet, genotype, values))
+    if not {*sheet.counted} <= {*binary_columns(sheet, ())}:
+        return Keys(loci=sheet.counted)
+    return _unnamed_keys(sheet, values, options)
+
+
+def _labelled_loci(sheet: Sheet, genotype: int, values: Sequence[int]) -> list[int]:
+    """The locus columns, if the genotypes are only labels for what those say."""
+    cells, loci = unwrapped(sheet.columns[genotype]), _varying(sheet, binary_columns(sheet, [genotype, *values]))
+    if not loci or all(map(is_bits, cells)):
+        return []
+    strings = joined(sheet, loci)
+    one_to_one = len({*zip(cells, strings, strict=True)}) == len({*cells}) == len({*strings})
+    return _locus_columns(sheet, [genotype, *values], complete=True) if one_to_one else []
+
+
+def _unnamed_keys(sheet: Sheet, values: Sequence[int], options: Options) -> Keys:
+    """The keys by what the columns hold."""
+    held = {j: {*unwrapped({*cells})} for j, cells in enumerate(sheet.columns) if j not in values}
+    if options.reference is None:  # a count such as 10 or 100 in every row is no column of bits
+        likely = [j for j, cells in held.items() if len(cells) > 2 and all(map(is_bits, cells))]
+    else:
+        likely = [j for j, cells in held.items() if str(options.reference).upper() in map(str.upper, cells)]
+    widths = {j: {*map(len, cells)} for j, cells in held.items() if all(map(str.isalpha, cells))}
+    if not likely:
+        likely = [j for j in held if mutation_lists(sheet.columns[j])]
+        likely = likely or [j for j, width in widths.items() if len(held[j]) > 1 and len(width) == 1 < min(width)]
         ones = sheet.find(is_ones_heading, "ones")
-        if ones is not None and not _counts_loci(sheet, ones, values):
-            return Keys(by_ones=True)
-        if loci := _locus_columns(sheet, [values, ones], complete):
-            return Keys(loci=loci)
-    return Keys(_unnamed_genotypes(sheet, values, reference))
+        if ones is None or ones in likely or options.reference or _counts_loci(sheet, ones, values):
+            if loci := _locus_columns(sheet, [*values, ones], complete=options.missing is None):
+                return Keys(loci=loci)
+        elif not likely or options.replicates or len(held[ones]) == len(sheet.rows):
+            return Keys()
+    if len(held) == (1 if values else 2):
+        return Keys(min(held))
+    if len(likely) == 1:
+        return Keys(likely[0])
+    if not likely and (letters := [j for j, width in widths.items() if width == {1}]):
+        return Keys(loci=letters)
+    names = [sheet.names[j] for j in likely or held or values]
+    cause = f"cannot tell which of the columns {sheet.listed(held)} hold the genotypes"
+    raise sheet.error(cause, setting("its name", genotype=names[0]), setting("their names", loci=names[:2]))
 
 
-def binary_columns(sheet: Sheet, taken: Container[int | None]) -> list[int]:
-    """The columns that hold only zeros and ones, and are not named like a label."""
-    return [column for column, share in _binary_shares(sheet, taken).items() if share == 1]
+def spelling_columns(sheet: Sheet, genotype: int, values: Container[int]) -> list[int]:
+    """The column that repeats each position of a genotype column, if all have one."""
+    others = (j for j, name in enumerate(sheet.names) if j != genotype and j not in values and _may_be_locus(name))
+    left = {j: tuple(map(allele, sheet.columns[j])) for j in others if len(allele(sheet.columns[j][0])) == 1}
+    cells = unwrapped(sheet.columns[genotype])
+    width, found = max(map(len, cells)), list[int]()
+    for letters in zip(*(cell.zfill(width) for cell in cells), strict=True) if left else ():
+        found += [j for j in left if left[j] == letters and j not in found][:1]
+    return found if len(found) == width else []
 
 
-def _binary_shares(sheet: Sheet, taken: Container[int | None]) -> dict[int, float]:
-    """How much of each column is 0 or 1. Numbers from 1 up, as replicates have, count for nothing."""
-    shares = {}
+def binary_columns(sheet: Sheet, taken: Container[int | None], share: float = 1) -> list[int]:
+    """The columns that hold only zeros and ones, or over a `share` of them, and are not named like a label."""
+    columns = []
     for column, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
-        if column not in taken and " ".join(words(name)).removesuffix(" 0") not in _NEVER_LOCI:
-            counts = Counter(cells)
-            others = sum(count for cell, count in counts.items() if not bit(cell))
-            if not others or "0" in map(bit, counts):
-                shares[column] = 1 - others / len(cells)
-    return shares
+        if column not in taken and _may_be_locus(name):
+            counts = Counter(map(allele, cells))
+            bits = counts["0"] + counts["1"]
+            if bits == len(cells) or (counts["0"] and bits > share * len(cells)):  # replicates count from 1
+                columns.append(column)
+    return columns
+
+
+def _may_be_locus(name: str) -> bool:
+    return " ".join(words(name)).removesuffix(" 0") not in _NEVER_LOCI
 
 
 def _varying(sheet: Sheet, columns: Sequence[int]) -> list[int]:
-    return [column for column in columns if len({*map(bit, {*sheet.columns[column]})}) > 1]
+    return [column for column in columns if len({*map(allele, {*sheet.columns[column]})}) > 1]
 
 
 def _locus_columns(sheet: Sheet, taken: Container[int | None], complete: bool) -> list[int]:
     """The columns that are loci, or an error if an extra column could be one, or a locus an extra column."""
     binary = binary_columns(sheet, taken)
     loci = _varying(sheet, binary)
-    strings = {*from_columns(sheet, loci)}
-    if len(strings) < len(sheet.rows):  # a locus with a slip in it would make its rows look like replicates
-        from_columns(sheet, [column for column, share in _binary_shares(sheet, taken).items() if 0.5 < share < 1])
+    strings = {*joined(sheet, loci)}
+    # A locus with a slip or a third allele in it would make its rows look like replicates.
+    if len(strings) < len(sheet.rows) and (mostly := _varying(sheet, binary_columns(sheet, taken, 0.5))) != loci:
+        return mostly
     doubtful = [] if complete else [column for column in binary if column not in loci]
     if len(strings) < 1 << len(loci):
         doubtful += [c for i, c in enumerate(loci) if len({s[:i] + s[i + 1 :] for s in strings}) == len(strings)]
     if loci and doubtful:
-        raise sheet.error(
-            f"the 0/1 column {sheet.names[doubtful[-1]]!r} tells no rows apart, so it may not be a locus; "
-            f"set `loci` to the loci among {sheet.listed(binary)}"
-        )
+        cause = f"the 0/1 column {sheet.names[doubtful[-1]]!r} tells no rows apart, so it may not be a locus"
+        raise sheet.error(cause, setting("the true loci", loci=[sheet.names[column] for column in binary]))
     return loci
 
 
-def _bit_columns(sheet: Sheet, values: int | None) -> list[int]:
-    """The columns of strings of several bits. A count such as 10 or 100 in every row is none."""
-    columns = {column: {*unwrapped({*cells})} for column, cells in enumerate(sheet.columns) if column != values}
-    return [column for column, cells in columns.items() if len(cells) > 2 and all(map(is_bits, cells))]
-
-
-def _counts_loci(sheet: Sheet, ones: int, values: int | None) -> bool:
+def _counts_loci(sheet: Sheet, ones: int, values: Sequence[int]) -> bool:
     """Whether the number of ones is only the sum of locus columns beside it."""
-    loci = _varying(sheet, binary_columns(sheet, [values, ones]))
-    return [str(string.count("1")) for string in from_columns(sheet, loci)] == unwrapped(sheet.columns[ones])
-
-
-def _columns_that_spell(sheet: Sheet, genotype: int, values: int | None, names: list[str] | None) -> list[int]:
-    """Locus columns beside a genotype column, if they say the same as its bits or its labels."""
-    if names is not None:
-        return [sheet.named(name, "loci") for name in names] if {*names} <= {*sheet.names} else []
-    columns = _varying(sheet, binary_columns(sheet, [genotype, values]))
-    if not columns:
-        return []
-    cells, strings = unwrapped(sheet.columns[genotype]), from_columns(sheet, columns)
-    pairs = {*zip(cells, strings, strict=True)}
-    if all(map(is_bits, cells)):
-        return columns if all(cell.zfill(len(columns)) == string for cell, string in pairs) else []
-    one_to_one = len(pairs) == len({*cells}) == len({*strings})
-    return _locus_columns(sheet, [genotype, values], complete=True) if one_to_one else []
-
-
-def _unnamed_genotypes(sheet: Sheet, values: int | None, reference: str | None) -> int:
-    others = [column for column in range(len(sheet.names)) if column != values]
-    if len(sheet.names) == 2:
-        return others[0]
-    if reference is None:
-        likely = _bit_columns(sheet, values)
-    else:
-        likely = [column for column in others if reference.upper() in map(str.upper, sheet.columns[column])]
-    if len(likely) != 1:
-        raise sheet.error(
-            f"found neither a genotype column nor a 0/1 column for each locus among {sheet.listed(others)}; "
-            "set `genotype` or `loci` to their names"
-        )
-    return likely[0]
+    loci = _varying(sheet, binary_columns(sheet, [*values, ones]))
+    return [str(string.count("1")) for string in joined(sheet, loci)] == unwrapped(sheet.columns[ones])
