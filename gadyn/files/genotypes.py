@@ -52,10 +52,9 @@ def joined(sheet: Sheet, loci: Sequence[int]) -> list[str]:
 def from_alleles(sheet: Sheet, cells: list[str], names: Sequence[str] | None, options: Options) -> Genotypes:
     """Genotypes with a character for each site. `names` are the table's own for the sites."""
     length = options.length or len(options.loci or ()) or None
-    if options.reference is None:
+    if options.reference is None and not (options.variant and "".join(cells).isdecimal()):
         _require_bits(sheet, cells)
-        if options.variant is None:
-            return Genotypes(sheet, _padded(sheet, cells, length, options), options.loci or names)
+        return Genotypes(sheet, _padded(sheet, cells, length, options), options.loci or names)
     variant = unwrapped([str(options.variant or "")])[0]
     spelled = reference = "0" * len(variant) if options.reference is None else unwrapped([str(options.reference)])[0]
     if is_bits(reference) and all(map(is_bits, cells)):

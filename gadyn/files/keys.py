@@ -68,11 +68,11 @@ def find_keys(sheet: Sheet, values: Sequence[int], options: Options) -> Keys:
     if options.genotype is not None:
         return Keys(sheet.named(options.genotype, "genotype"))
     genotype, names, reference = sheet.find(is_genotype_heading, "genotype"), options.loci or (), options.reference
-    if genotype is None and reference is None:
-        are_columns = bool({*map(words, names)} & {*map(words, sheet.names)})
+    if genotype is None:
+        are_columns = (all if reference else any)(words(name) in map(words, sheet.names) for name in names)
     else:
-        are_columns = bool(names) and {*names} <= {*sheet.names} and None in (genotype, reference)
-    if are_columns:
+        are_columns = reference is None and {*names} <= {*sheet.names}
+    if names and are_columns:
         return Keys(genotype, [sheet.named(name, "loci") for name in names])
     if genotype is not None:
         return Keys(genotype, [] if reference or names else _labelled_loci(sheet, genotype, values))

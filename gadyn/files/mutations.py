@@ -16,7 +16,7 @@ _SEPARATOR = re.compile(r"[,;:+/|]|(?<=\d[A-Z])[-_](?=[A-Z]\d)")
 
 def mutation_lists(cells: Sequence[str]) -> dict[str, set[str]]:
     """The mutations that each cell names, or nothing unless the column evidently holds such lists."""
-    if all(is_numeral(cell) or cell in BLANK for cell in cells):
+    if all(is_numeral(cell) or cell in BLANK or _is_wild_type(cell) for cell in cells):
         return {}
     split = _SEPARATOR.split if any(map(_SEPARATOR.search, cells)) else str.split
     wild = {cell for cell in cells if _is_wild_type(cell)}

@@ -66,11 +66,11 @@ def read_sheet(source: Any, is_heading: IsHeading, encoding: str) -> Sheet:
 
 
 def _from_text(text: str, origin: str, is_heading: IsHeading) -> Sheet:
-    def merit(delimiter: str) -> tuple[bool, bool, int]:
+    def merit(delimiter: str) -> tuple[bool, int]:
         lines = list(islice(_lines(text[:_SAMPLED_CHARACTERS], delimiter, origin), _SAMPLED_LINES))
         header, counted, start = _layout(lines, is_heading)
         body = sum(line.is_data for line in lines[start:])
-        return body > 0, bool(counted) or (header is not None and any(map(is_heading, header.cells))), body
+        return bool(counted) or (header is not None and any(map(is_heading, header.cells))), body
 
     text = text.removeprefix("\ufeff")
     if re.match(r'\s*\{\s*"', text) or (str(origin).lower().endswith(".json") and "{" in text):
@@ -81,7 +81,9 @@ def _from_text(text: str, origin: str, is_heading: IsHeading) -> Sheet:
         if not isinstance(data, dict):
             raise InputError(f"{origin} holds a JSON list; give gpmap's object, or one from genotypes to fitness")
         return _from_mapping(data, origin, is_heading)
-    delimiter = max(_DELIMITERS, key=merit)
+    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
+    most = max(body for _, body in merits.values())
+    delimiter = max((key for key, (_, body) in merits.items() if 2 * body >= most), key=merits.__getitem__)
     lines = list(_lines(text, delimiter, origin))
     if any("\n" in cell for line in lines for cell in line.cells):
         list(_lines(text, delimiter, origin, strict=True))  # a stray quote would swallow the rows after it

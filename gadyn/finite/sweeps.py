@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gacore.engine import require_ga
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.scalars import Array
@@ -17,7 +18,7 @@ from gacore.validation import is_sequence, require_at_most
 from gadyn.finite.execution import Tether, perform, worker_count
 from gadyn.finite.fingerprints import fingerprint
 from gadyn.finite.methods import calls_python
-from gadyn.finite.simulation import read_seed, require_ga
+from gadyn.finite.simulation import read_seed
 from gadyn.finite.store import Store
 from gadyn.finite.values import Points, Variables, variables_of
 from gadyn.results.atomic import FilePath
@@ -80,7 +81,7 @@ def sweep(
     """
     if not callable(function):
         raise InputError(f"{function!r} is not a function; write sweep(function, ga, grid)")
-    require_ga(ga)
+    require_ga("sweep", ga)
     axes = _read_grid(grid)
     coordinates = {_name(key): _coordinate(_name(key), values) for key, values in axes.items()}
     if len(coordinates) < len(axes) or axes.keys() & fixed.keys():
@@ -162,7 +163,7 @@ def _setting(ga: GA, point: dict[Any, Any]) -> tuple[GA, dict[str, Any]]:
     arguments = {}
     for key, value in sorted(point.items(), key=lambda item: -1 if callable(item[0]) else item[0].count(".")):
         if callable(key):
-            require_ga(ga := key(value))
+            require_ga("sweep", ga := key(value))
         elif "." in key or key in GA.__dataclass_fields__:
             ga = ga.with_parameter(key, value)
         else:

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 
 from gacore.errors import InputError
+from gacore.ga import GA
 from gadyn.results import dataset, storage
 from gadyn.results.atomic import FilePath
+from gadyn.results.captions import caption, ga_of
+from gadyn.results.catalogue import NameOnly
 from gadyn.results.export import json_text
 from gadyn.results.records import Record
 from gadyn.results.text import Columns, html_table, plain_table
@@ -74,6 +77,10 @@ class Result(Record):
         """The short table that is printed under the headline."""
         return self.columns()
 
+    def varied_parameters(self) -> tuple[str, ...]:
+        """The dotted paths that the analysis ran over, whose values in the GA therefore do not print."""
+        return ()
+
     def to_frame(self) -> DataFrame:
         """The whole table.
 
@@ -136,11 +143,30 @@ class Result(Record):
         """
         storage.write(path, self.to_dataset, self.to_json, self.columns)
 
+    def to_text(self, every_row: bool = False) -> str:
+        """The result as it prints: the headline, the GA, and a table.
+
+        Parameters
+        ----------
+        every_row : bool
+            Whether a long table keeps its middle.
+
+        Returns
+        -------
+        str
+        """
+        return plain_table(self._heading(), self.shown_columns(), every_row)
+
+    def _heading(self) -> str:
+        ga = ga_of(self)
+        is_ga = isinstance(ga, GA) or (isinstance(ga, NameOnly) and hasattr(ga, "landscape"))
+        return f"{self.headline()}\n{caption(ga, self.varied_parameters())}" if is_ga else self.headline()
+
     def __repr__(self) -> str:
-        return plain_table(self.headline(), self.shown_columns())
+        return self.to_text()
 
     def _repr_html_(self) -> str:
-        return html_table(self.headline(), self.shown_columns())
+        return html_table(self._heading(), self.shown_columns())
 
 
 class Listing[Item](Sequence[Item]):

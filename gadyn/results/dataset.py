@@ -24,6 +24,7 @@ from gacore.partitions.base import LabelledSimplex, Partition
 from gacore.scalars import Array
 from gacore.spaces import Space
 from gacore.stored import stored_name
+from gadyn.results.captions import ga_of, model_of
 from gadyn.results.catalogue import Catalogue, is_entry
 from gadyn.results.netcdf import provenance, unused
 from gadyn.results.numbers import is_number, number_data, restore_number
@@ -48,9 +49,7 @@ def to_dataset(result: Any) -> Dataset:
 
     writer = _Writer()
     layout = writer.column([result], _Grid("", (), [()]))
-    first = result[0] if isinstance(result, Sequence) and result else None
-    model = getattr(result, "model", None) or getattr(first, "model", None)
-    ga = getattr(result, "ga", None) or getattr(model, "ga", None)
+    model, ga = model_of(result), ga_of(result)
     attributes = {
         "result": stored_name(type(result)),
         **provenance(ga if isinstance(ga, GA) else None, getattr(result, "seed", None)),

@@ -139,6 +139,7 @@ def test_a_message_names_the_options_that_settle_it(text, options, values, tmp_p
         ("genotype,fitness,\n0,1,\n1,0,95\n", {}, "line 3: .*decimal comma"),
         ("genotype,fitness\n0,0,9\n1,1,2\n", {}, "line 2: .*decimal comma"),
         (R_TABLE.replace(" ", "\t").replace('"Fitness"', '"Fitness"\t'), {"replicates": "mean"}, "name every column"),
+        ("genotype,fitness\n-,-\n0,1\n", {"missing": 0}, "line 2: the genotype '-'"),
         (LISTS + ",3\n", {"replicates": "mean"}, "line 6: the row has no genotype"),
         (LISTS.replace("WT", "K12"), {"missing": 0}, "no row is the wild type"),
         (LISTS, {"loci": ["A", "C"]}, "no genotype has the mutation 'C'"),

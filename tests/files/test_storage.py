@@ -147,6 +147,33 @@ def test_a_long_table_prints_its_ends():
     assert box.to_frame().shape == (1000, 2)
 
 
+@pytest.mark.parametrize(
+    ("ga", "line"),
+    [
+        (
+            gd.GA(gd.FitnessTable([7, 7, 7, 7], ["a", "b"])),
+            "table (4 values, loci [a, b]); proportional selection; uniform crossover (rate 1, bias 0.5); no mutation",
+        ),
+        (
+            GA,
+            "needle (length 4, height 7/2); tournament selection (size 3); no crossover; "
+            "bit-flip mutation (rate 0.01, back_rate 1/300)",
+        ),
+    ],
+)
+def test_a_result_names_its_ga(ga, line):
+    box = Box({}, gd.FullModel(ga))
+    assert repr(box) == f"a <box>\nGA: {line}" and line in box._repr_html_()
+
+
+def test_a_varied_rate_is_not_called_absent():
+    class Curve(Box):
+        def varied_parameters(self):
+            return ("mutation.rate",)
+
+    assert repr(Curve({}, gd.FullModel(gd.GA(gd.OneMax(2))))).endswith("bit-flip mutation (rate varied)")
+
+
 def test_guard_digits_are_not_printed():
     assert repr(Box({"x": [gd.Digits(20).number("2/3")]})).split()[-1] == "0." + "6" * 19 + "7"
 
