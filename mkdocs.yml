@@ -9,6 +9,7 @@ validation:
 nav:
   - index.md
   - tutorial.md
+  - genetics.md
   - engines.md
   - Describing a GA:
       - conventions.md
