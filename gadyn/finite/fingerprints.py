@@ -5,6 +5,7 @@ Objects are taken apart by pickle's protocol, with cloudpickle's additions. A ha
 function also by the cell that it was typed in.
 """
 
+import builtins
 import dataclasses
 import dis
 import hashlib
@@ -149,7 +150,7 @@ def _outer_values(code: CodeType, function: FunctionType, cells: dict[str, Any])
                 known |= imported
                 yield from (item for item in imported.items() if item[1] is not os.environ)
         elif step.opname in _GLOBAL_LOADS:
-            scope = ChainMap(function.__globals__, function.__builtins__)
+            scope = ChainMap(function.__globals__, vars(builtins))
         elif "LOAD" in step.opname and ("DEREF" in step.opname or "FAST" in step.opname):
             scope = known
         if scope and name in scope:
