@@ -78,6 +78,16 @@ class Conditioning:
     1e-30
     """
 
+    derivative_error = 2.0**-47
+    """The error that rounding leaves in an eigenvalue near the unit circle."""
+
+    def require_smooth(self, state: Array) -> None:
+        """Raise if the map is known to jump at a state, so that it has no derivative there."""
+
+    def preconditioner(self, state: Array) -> Array | None:
+        """An estimate of the derivative's diagonal, for solvers that have no matrix."""
+        return None
+
     def slow_mode(self, state: Array) -> SlowMode | None:
         """The functional that `linearise` reports, without its gradient."""
         return None
@@ -94,7 +104,7 @@ class Conditioning:
 class SymmetryBlock(NamedTuple):
     """Part of the derivative along directions that the model's own states cannot take.
 
-    Its entries have one sign. Its eigenvalues count `multiplicity` times, and none has a modulus above both
+    Its eigenvalues count `multiplicity` times, and none has a modulus above both
     `bound` and the spectral radius of the first block.
     """
 
@@ -106,6 +116,8 @@ class SymmetryBlock(NamedTuple):
     slow_mode: Callable[[], SlowMode | None]
     column_sums: Callable[[], Array]
     """Those of `matrix`, without building it, and in any arithmetic."""
+    guess: Array | None = None
+    """A positive vector that is roughly the leading eigenvector."""
 
 
 class Symmetry:

@@ -1,16 +1,13 @@
 """State spaces: the simplex of populations, and plain Euclidean space."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gacore.arithmetic import FLOAT64, Arithmetic
-from gacore.charts import Chart, FaceChart, LogChart
 from gacore.errors import InputError
 from gacore.scalars import Array, Number, is_symbolic
 
@@ -94,9 +91,22 @@ class Euclidean:
         state: Array = rng.normal(size=self.size) * 10 ** rng.uniform(-1, 1)
         return state
 
-    def chart(self, step: Callable[[Array], Array]) -> Chart:
-        """The coordinates that suit the fixed points of `step`."""
-        return Chart(unit=self.unit)
+    def units(self) -> Array:
+        """`unit`, entry by entry."""
+        return np.full(self.size, self.unit)
+
+    def limits(self) -> tuple[Array, Array]:
+        """The least and the greatest value of each entry."""
+        return np.full(self.size, -np.inf), np.full(self.size, np.inf)
+
+    def clipped(self, state: Array) -> Array:
+        """The nearest state within the `limits`."""
+        return state
+
+    def difference(self, state: Array, other: Array) -> Array:
+        """`state` − `other`, the short way round where an entry is an angle."""
+        difference: Array = state - other
+        return difference
 
     def corners(self) -> Iterator[Array]:
         return iter(())
@@ -115,6 +125,51 @@ class Euclidean:
 
 
 @dataclass(frozen=True)
+class Box(Euclidean):
+    """States whose entries each have their own limits, period (0 for none) and unit."""
+
+    lows: tuple[float, ...]
+    highs: tuple[float, ...]
+    periods: tuple[float, ...]
+    own_units: tuple[float, ...] = ()
+
+    def in_units(self, units: Array) -> Self:
+        units = np.where(self.periods, np.divide(self.periods, 4), units)
+        return replace(self, own_units=tuple(units.tolist()), unit=float(units.max()))
+
+    def units(self) -> Array:
+        return np.array(self.own_units) if self.own_units else super().units()
+
+    def limits(self) -> tuple[Array, Array]:
+        return np.array(self.lows), np.array(self.highs)
+
+    def clipped(self, state: Array) -> Array:
+        clipped: Array = np.minimum(np.maximum(state, self.lows), self.highs)
+        return clipped
+
+    def read(self, state: StateLike, arithmetic: Arithmetic = FLOAT64) -> Array:
+        given = self.validate(state, arithmetic)
+        if (self.clipped(given) != given).any():
+            raise InputError(f"the state {given.tolist()} lies outside the map's domain")
+        return given
+
+    def normalised(self, state: Array) -> Array:
+        """Angles go to [0, period). One that rounding has left just under 0 goes to 0."""
+        if not any(self.periods):
+            return state
+        periods = np.array(self.periods)
+        turned = state % np.where(periods, periods, 1)
+        return np.where(periods, np.where(turned > periods - 64 * np.spacing(periods), 0, turned), state)
+
+    def difference(self, state: Array, other: Array) -> Array:
+        difference: Array = state - other
+        if any(self.periods):
+            periods = np.array(self.periods)
+            difference = difference - periods * np.round(difference / np.where(periods, periods, np.inf))
+        return difference
+
+
+@dataclass(frozen=True)
 class Simplex(Euclidean):
     """Populations: `size` frequencies that sum to 1.
 
@@ -122,8 +177,6 @@ class Simplex(Euclidean):
     ----------
     size : int
         The number of frequencies.
-    resolution : float
-        The frequency below which the model's step is right only absolutely, not relatively.
 
     Examples
     --------
@@ -131,8 +184,6 @@ class Simplex(Euclidean):
     >>> gd.Simplex(3).dimension
     2
     """
-
-    resolution: float = 1e-280
 
     kind = "simplex"
 
@@ -160,16 +211,9 @@ class Simplex(Euclidean):
         weights /= weights.sum()
         return weights
 
-    def chart(self, step: Callable[[Array], Array]) -> Chart:
-        """Logarithms, unless some types can stay absent for ever, as they do without mutation both ways."""
-        for corner in islice(self.corners(), 3):
-            with suppress(InputError), np.errstate(all="ignore"):
-                image = step(corner)
-                absent = image == 0
-                may_be_underflow = image[~absent].min(initial=1) ** 2 < self.resolution
-                if absent.any() and not may_be_underflow and not step(image)[absent].any():
-                    return FaceChart()
-        return LogChart(self.resolution)
+    def clipped(self, state: Array) -> Array:
+        clipped: Array = np.maximum(state, 0)
+        return clipped
 
     def corners(self) -> Iterator[Array]:
         for index in range(-1, self.size - 1):

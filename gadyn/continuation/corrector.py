@@ -40,9 +40,11 @@ class _BesideAKink(_OnAPlane):
         self.index, self.level = index, level
 
     def step(self, position: Array, near: Linearised, residual: Array, tolerance: float) -> Array:
-        step = super().step(position, near, residual, tolerance)
+        step, tangent = super().step(position, near, residual, tolerance), _tangent(near, tolerance)
+        weighted = self.problem.weights(position) * tangent
+        step -= tangent * ((weighted @ step) / (weighted @ tangent))  # the shortest step onto the curve
         moved = self.move(position, step)
-        slid = slide(self.problem, moved, _tangent(near, tolerance), self.index, self.level)
+        slid = slide(self.problem, moved, tangent, self.index, self.level)
         return step if slid is moved else slid - position
 
 
@@ -89,7 +91,9 @@ def correct_beside_kink(
             guess = slide(problem, guess, near.tangent, index, level)
         except OUTSIDE_THE_MAP:
             return None
-    return _solve(_BesideAKink(problem, near.weights * near.tangent, index, level), guess, exact=False, far=True)
+    # A curve can turn by just a right angle at a kink, so the plane is tilted.
+    normal = near.weights * near.tangent + np.sqrt(near.weights / len(guess)) * np.cos(np.arange(len(guess))) / 3
+    return _solve(_BesideAKink(problem, normal, index, level), guess, exact=False, far=True)
 
 
 def _solve(system: _OnAPlane, guess: Array, exact: bool, far: bool) -> Point | None:
@@ -127,7 +131,10 @@ def point_between(
     guess, direction = interpolate(a, b, fraction)
     direction /= a.length(direction) or np.nan
     point = correct(problem, guess, a.weights * direction, exact=exact)
-    if point is None:
-        return None
-    allowed = 4 * problem.options.predictor_error * a.length(b.position - a.position)
-    return point if a.length(point.position - guess) <= allowed + SAFETY * a.length(point.error + a.error) else None
+    return point if point is not None and is_where_expected(problem, a, b, point, guess) else None
+
+
+def is_where_expected(problem: ContinuationProblem, a: Point, b: Point, point: Point, guess: Array) -> bool:
+    """Whether a point is as near to a guess on the cubic from `a` to `b` as one of their own curve would be."""
+    allowed = 2 * problem.options.predictor_error * a.length(b.position - a.position)
+    return a.length(point.position - guess) <= allowed + SAFETY * (a.length(point.error + a.error) + ACCURACY)

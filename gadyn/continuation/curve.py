@@ -58,7 +58,9 @@ class Point:
     def heading(self) -> float:
         """The rate at which the last parameter changes, which vanishes at a fold. It is 0 if the error hides it."""
         slope = float(self.tangent[-1])
-        return slope if abs(slope) > SAFETY * (self.error[-1] + self.lag) * np.abs(self.tangent).max() else 0.0
+        error = SAFETY * (self.error[-1] + self.lag)
+        # Coordinates that the metric hardly counts can move far faster than 1, and their errors with them.
+        return slope if abs(slope) > error * SAFETY or abs(slope) > error * np.abs(self.tangent).max() else 0.0
 
     def turned(self) -> Point:
         return replace(self, tangent=-self.tangent, orientation=-self.orientation)
@@ -87,7 +89,8 @@ def cubic(a: Point, b: Point) -> Array:
     chord = b.position - a.position
     if KINK in (a.event, b.event):
         return np.array([a.position, chord, 0 * chord, 0 * chord])
-    return _HERMITE @ np.array([a.position, chord, a.tangent * a.length(chord), b.tangent * b.length(chord)])
+    ends: Array = np.array([a.position, chord, a.tangent * a.length(chord), b.tangent * b.length(chord)])
+    return np.dot(_HERMITE, ends)  # type: ignore[no-any-return]
 
 
 _HERMITE = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, 3, -2, -1], [0, -2, 1, 1]])

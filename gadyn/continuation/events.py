@@ -5,58 +5,77 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from gacore.scalars import Array
-from gadyn.continuation.corrector import correct, point_between
+from gadyn.continuation.corrector import correct, is_where_expected, point_between, refine
 from gadyn.continuation.curve import Point, cubic, interpolate
 from gadyn.continuation.problem import ContinuationProblem
-from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, ROUGH, SAFETY
+from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, RESOLVED, ROUGH, SAFETY
 
 type Signal = Callable[[Point], float]
-"""A continuous function along a curve. Exactly 0 means that its error hides its sign."""
+"""A continuous function along a curve."""
 
 _MOST_STEPS = 60
-_SAMPLES = np.linspace(0, 1, 65)
-_POWERS = np.vander(_SAMPLES, 4, increasing=True)
 
 
 def locate(problem: ContinuationProblem, a: Point, b: Point, signal: Signal, examined: bool = True) -> Point:
-    """The root of a signal that differs in sign at two points, by Anderson and Björck's method of false position.
+    """The root of a signal that differs in sign at two points, by Dekker's blend of secants and bisection.
 
     The signal may read a point's `findings` only if `examined`. The root is interpolated between solved points,
     since the equations may be singular at it.
     """
-    at_a, at_b = signal(a), signal(b)
-    weights, kept = [at_a, at_b], None
+    chord = b.position - a.position
+    normal = a.weights * chord / a.length(chord)
+    low, high = older, newer = [(float(normal @ point.position), signal(point)) for point in (a, b)]
+    moves = [np.inf, np.inf]
     for _ in range(_MOST_STEPS):
-        width, fraction = a.length(b.position - a.position), at_a / (at_a - at_b)
-        if (move := width * min(fraction, 1 - fraction)) * min(width, 1) < ROUGH * ACCURACY:
+        last = abs(newer[0] - older[0])
+        trial = newer[0] - newer[1] * (newer[0] - older[0]) / (newer[1] - older[1] or np.nan)
+        move = abs(trial - newer[0])
+        if not (low[0] <= trial <= high[0] and move < moves[-2] / 2):
+            trial, move, last = (low[0] + high[0]) / 2, (high[0] - low[0]) / 2, 1.0
+        if move * last < ROUGH * ACCURACY:
             break
-        trial = weights[0] / (weights[0] - weights[1])
-        point = point_between(problem, a, b, trial, exact=move < LAST_STEP**0.5)
-        if (point := point or point_between(problem, a, b, (1 + 2 * trial) / 4, exact=True)) is None:
+        moves.append(move)
+        guess = level_guess(a, b, normal, trial)[0]
+        point = correct(problem, guess, normal, exact=move < LAST_STEP**0.5)
+        if point is None or not is_where_expected(problem, a, b, point, guess):
             break
         point = problem.examine(point) if examined else point
-        if (value := signal(point)) == 0 and point.lag > ACCURACY:
-            point = correct(problem, point.position, point.weights * point.tangent, exact=True) or point
-            value = signal(problem.examine(point) if examined else point)
-        if value == 0:
-            return Point(point.position, point.tangent, point.weights, point.error)
-        side = int((value > 0) == (at_b > 0))
-        if kept == 1 - side:
-            shrink = 1 - value / weights[side]
-            weights[kept] *= shrink if shrink > 0 else 0.5
-        weights[side], kept = value, 1 - side
-        a, at_a, b, at_b = (a, at_a, point, value) if side else (point, value, b, at_b)
-    width, fraction = a.length(b.position - a.position), at_a / (at_a - at_b)
-    position, direction = interpolate(a, b, fraction)
+        if abs(value := signal(point)) < SAFETY * point.lag and point.lag > ACCURACY:
+            value = signal(point := problem.examine(refine(problem, point)) if examined else refine(problem, point))
+        older, newer = newer, (trial, value)
+        if (value > 0) == (high[1] > 0):
+            b, high = point, newer
+        else:
+            a, low = point, newer
+    position, fraction = level_guess(a, b, normal, trial)
     nearer = a if fraction < 0.5 else b
-    error = nearer.error + np.abs(nearer.tangent) * min(fraction, 1 - fraction) * width * width
-    return Point(problem.within_range(position), direction / (a.length(direction) or 1), nearer.weights, error)
+    error = nearer.error + np.abs(nearer.tangent) * move * last
+    return Point(problem.within_range(position), nearer.tangent, nearer.weights, error)
+
+
+def locate_singular(problem: ContinuationProblem, a: Point, b: Point, signal: Signal) -> Point:
+    """As `locate`, for close points around a root at which the equations are singular.
+
+    Rounding would spoil any point solved near it, so a parabola goes through the two and one more that is well clear.
+    """
+    chord = b.position - a.position
+    normal = a.weights * chord / a.length(chord)
+    third = point_between(problem, a, b, 0.25 if abs(signal(a)) > abs(signal(b)) else 0.75, exact=True)
+    points = [a, b] if third is None else [a, b, problem.examine(third)]
+    values = np.array([signal(point) for point in points])
+    levels = np.array([normal @ (point.position - a.position) for point in points])
+    level = np.linalg.lstsq(np.vander(values / np.abs(values).max()), levels)[0][-1]
+    position = level_guess(a, b, normal, normal @ a.position + level)[0]
+    return Point(problem.within_range(position), a.tangent, a.weights, np.minimum(a.error, b.error))
 
 
 def resolve_dips(
     problem: ContinuationProblem, points: list[Point], signals: Callable[[Point], Iterable[Signal]]
 ) -> list[Point]:
-    """Add points where a signal comes close to zero and turns away, since it may cross twice in one step."""
+    """Add points where a signal comes close to zero and turns away, since it may cross twice in one step.
+
+    Here a signal is exactly 0 where its error hides its sign.
+    """
     suspects = set(points)
     while suspects:
         split = set()
@@ -107,28 +126,28 @@ def crossing(problem: ContinuationProblem, a: Point, b: Point, value: float) -> 
     normal = np.zeros(len(a.position))
     normal[-1] = np.sign(b.position[-1] - a.position[-1])
     for _ in range(_MOST_STEPS):
-        guess, fraction = crossing_guess(a, b, value)
-        point = correct(problem, guess, normal)
-        allowed = problem.options.predictor_error * a.length(b.position - a.position)
-        if point is not None and a.length(point.position - guess) <= allowed + SAFETY * a.length(point.error):
+        guess, fraction = level_guess(a, b, normal, normal[-1] * value)
+        guess[-1] = value
+        point = correct(problem, guess, normal, exact=True)
+        if point is not None and is_where_expected(problem, a, b, point, guess):
             return point
         if (middle := point_between(problem, a, b, (1 + 3 * fraction) / 5)) is None:
-            point = correct(problem, guess, normal, far=True)
+            point = correct(problem, guess, normal, exact=True, far=True)
             step = problem.distance(a.position, b.position)
             return point if point is not None and problem.distance(point.position, guess) <= step else None
         a, b = (middle, b) if (middle.position[-1] - value) * (a.position[-1] - value) > 0 else (a, middle)
     return None
 
 
-def crossing_guess(a: Point, b: Point, value: float) -> tuple[Array, float]:
-    """Where the cubic between two points has this value of the last parameter, and how far along that is."""
-    heights = _POWERS @ cubic(a, b)[:, -1] - value
-    heights[-1] = b.position[-1] - value
-    cell = int(np.argmax(np.sign(heights[1:]) != np.sign(heights[0])))
-    fraction = float(_SAMPLES[cell] + _SAMPLES[1] * heights[cell] / (heights[cell] - heights[cell + 1]))
-    guess = interpolate(a, b, fraction)[0]
-    guess[-1] = value
-    return guess, fraction
+def level_guess(a: Point, b: Point, normal: Array, level: float) -> tuple[Array, float]:
+    """Where the cubic between two points meets the plane normal · position = level, and how far along that is."""
+    coefficients = cubic(a, b)
+    c0, c1, c2, c3 = (coefficients @ normal).tolist()
+    low, high, starts_above = 0.0, 1.0, c0 > level
+    for _ in range(_MOST_STEPS):
+        s = (low + high) / 2
+        low, high = (s, high) if (c0 + s * (c1 + s * (c2 + s * c3)) > level) == starts_above else (low, s)
+    return np.array([1, s, s * s, s**3]) @ coefficients, s
 
 
 def passes_through(problem: ContinuationProblem, a: Point, b: Point, position: Array) -> Point | None:
@@ -143,8 +162,8 @@ def passes_through(problem: ContinuationProblem, a: Point, b: Point, position: A
     guess += direction * (normal @ (position - guess)) / (normal @ direction)
     if a.length(guess - position) > 4 * problem.options.predictor_error * squared**0.5:
         return None
-    point = correct(problem, guess, normal / a.length(direction))
+    point = correct(problem, guess, normal / a.length(direction), exact=True)
     if point is None:
         return None
-    blur = SAFETY * (point.length(point.error) + ACCURACY)
+    blur = SAFETY * (point.length(point.error) + RESOLVED)
     return point if point.length(point.position - position) <= blur else None

@@ -1,5 +1,6 @@
 """Trajectories, fixed points and bifurcations of any model."""
 
+from gadyn.continuation.options import ContinuationOptions
 from gadyn.dynamics.basins import BasinMap, basin_boundary, basin_map
 from gadyn.dynamics.bifurcations import bifurcation_diagram
 from gadyn.dynamics.connections import connection_graph
@@ -17,6 +18,7 @@ __all__ = [
     "BasinMap",
     "Bifurcation",
     "Branch",
+    "ContinuationOptions",
     "Diagram",
     "FixedPoint",
     "FixedPoints",

@@ -7,9 +7,9 @@ import numpy as np
 from gacore.errors import SolverError
 from gacore.model import Model
 from gacore.scalars import Array
-from gadyn.dynamics.numerics.equations import Equations
-from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.stability import modes
+from gadyn.dynamics.charts import Charts
+from gadyn.dynamics.equations import solve_fixed_point
+from gadyn.dynamics.judging import stability_of
 from gadyn.dynamics.orbits import finite_trajectory, period_of
 
 UNSETTLED, INFINITY = -1, -2
@@ -29,7 +29,8 @@ class Endings:
 
     def __init__(self, model: Model, generations: int) -> None:
         self.model, self.generations = model, generations
-        self.chart = model.space.chart(model.advance)
+        self.charts = Charts(model)
+        self.chart = self.charts.whole
         self.found: list[Ending] = []
         self._targets: list[tuple[int, Array, Array]] = []
 
@@ -60,10 +61,10 @@ class Endings:
     def _add(self, states: Array) -> int | None:
         attracting = True
         if len(states) == 1:
-            point = newton(self.model, self.chart, states[0])
-            if point is None or np.abs(point - states[0]).max() > 1e-5 * self.chart.size(point):
+            point = solve_fixed_point(self.model, self.charts.around(states[0]), states[0])
+            if point is None or self.chart.distance(point.state, states[0]) > 1e-5:
                 return None
-            states, attracting = point[None], modes(Equations(self.model, self.chart, point)).unstable == 0
+            states, attracting = point.state[None], stability_of(self.model, point).unstable == 0
         if (known := self._near(states[0])) is not None:
             return known
         for state in states:

@@ -7,11 +7,11 @@ import numpy as np
 from gacore.model import Model
 from gacore.validation import COUNT
 from gadyn.dynamics.attractors import Endings
+from gadyn.dynamics.equations import Equations
 from gadyn.dynamics.finding import find_fixed_point, fixed_points
 from gadyn.dynamics.models import numerical
-from gadyn.dynamics.numerics.equations import Equations
-from gadyn.dynamics.numerics.stability import directions
 from gadyn.dynamics.points import FixedPoint
+from gadyn.dynamics.stability import directions
 
 if TYPE_CHECKING:
     from gadyn.dynamics.graph import ConnectionGraph
@@ -35,7 +35,7 @@ def connection_graph(model: Model, *, generations: int = 200_000) -> ConnectionG
             return endings.name(index)
         state = endings.found[index].states[0]
         nearest = min(points, key=lambda point: np.abs(point.population - state).max())
-        if np.abs(nearest.population - state).max() > 1e-6 * chart.size(state):
+        if chart.distance(nearest.population, state) > 1e-6:
             points.append(nearest := find_fixed_point(floats, state))
         return nearest
 
@@ -45,10 +45,15 @@ def connection_graph(model: Model, *, generations: int = 200_000) -> ConnectionG
         graph.add_node(point, mean_fitness=point.mean_fitness, stable=point.stable, population=point.population)
         if point.stable_in_model:
             continue
-        reach = 1e-5 * floats.space.magnitude(state)
-        for direction in directions(Equations(floats, chart, state), lambda values: np.abs(values) > 1):
+        reach = 1e-5
+        for direction in directions(
+            Equations(floats, endings.charts.around(state), chart.coordinates(state)), lambda values: np.abs(values) > 1
+        ):
             for change in (reach * direction, -reach * direction):
-                start = floats.space.normalised(chart.state(chart.nudge(state, change)))
-                if np.abs(start - state - change).max() < reach / 2 and (end := node_of(endings.of(start))) != point:
+                start = chart.nudged(state, change)
+                if (
+                    np.abs(start - state - change).max() < np.abs(change).max() / 2
+                    and (end := node_of(endings.of(start))) != point
+                ):
                     graph.add_edge(point, end)
     return graph

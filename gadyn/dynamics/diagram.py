@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gacore.errors import InputError
+from gacore.errors import InputError, SolverError
 from gacore.model import Model
 from gacore.scalars import Array, Number
+from gacore.stored import stored_as
 from gadyn.dynamics.models import column_name, commonest
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
@@ -17,14 +20,16 @@ from gadyn.results.text import Columns
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Interval = tuple[Number, Number]
+type Interval = tuple[Number, Number]
+type Count = tuple[Number, Number, int]
 
 
+@stored_as("Bifurcation")
 @dataclass(frozen=True, eq=False, repr=False)
 class Bifurcation(Result):
     """Where a fixed point changes its nature.
 
-    `kind` is "fold", "branch-point", "flip", "neimark-sacker", "symmetry-breaking" or "border-collision".
+    `kind` is "fold", "branch-point", "flip", "neimark-sacker", "symmetry-breaking", "border-collision" or "jump".
     """
 
     kind: str
@@ -42,6 +47,7 @@ class Bifurcation(Result):
         return {name: [getattr(self, name)] for name in ("kind", "value", "mean_fitness", "residual")}
 
 
+@stored_as("Branch")
 @dataclass(frozen=True, eq=False, repr=False)
 class Branch(Result):
     """A curve of fixed points, or of points of period 2. It runs on through folds.
@@ -59,6 +65,10 @@ class Branch(Result):
     kinds: tuple[str, ...] = ()
     period: int = 1
     complete: bool = True
+    ends: tuple[str, str] = ("", "")
+    """Why the branch ends, at its first point and at its last."""
+    phases: Array | None = along("point", "phase", default=None)
+    """For a period above 1, the mean fitness at each step of the cycle."""
 
     def stretches(self, flags: Array) -> list[tuple[int, int]]:
         """The first and last index of each run of `flags`, out to the bifurcations that end it."""
@@ -67,16 +77,27 @@ class Branch(Result):
         edges = np.flatnonzero(np.diff(on, prepend=False, append=False))
         return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
+    def intervals(self, flags: Array) -> list[Interval]:
+        """The values that those runs cover. A run that turns back at a bifurcation covers some twice."""
+        runs = (
+            [first, *(i for i in range(first + 1, last) if self.kinds[i]), last]
+            for first, last in self.stretches(flags)
+        )
+        covered = (self.values[first : last + 1] for run in runs for first, last in pairwise(run))
+        return [(float(values.min()), float(values.max())) for values in covered]
+
     def headline(self) -> str:
         what = "fixed points" if self.period == 1 else f"points of period {self.period}"
         ending = "" if self.complete else ", not followed to its end"
-        return f"Branch of {what} over {self.values.min():.6g} to {self.values.max():.6g}{ending}"
+        reasons = f" ({'; '.join(dict.fromkeys(self.ends))})" * all(self.ends)
+        return f"Branch of {what} over {self.values.min():.6g} to {self.values.max():.6g}{ending}{reasons}"
 
     def columns(self) -> Columns:
         flags = {"stable": self.stable, "stable_in_model": self.stable_in_model}
         return {"value": self.values, "mean_fitness": self.mean_fitness, **flags, "bifurcation": self.kinds}
 
 
+@stored_as("Diagram")
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagram(Result):
     """The fixed points of a model along one parameter."""
@@ -94,14 +115,22 @@ class Diagram(Result):
     """For each bistable interval, whether it ends below and above only because the range does."""
     uncounted_intervals: list[Interval]
     """Where a point is stable only among symmetric populations, so that there are attractors unseen."""
-    stable_counts: list[tuple[Number, Number, int]]
-    """(low, high, the number of stable fixed points), across the range."""
+    stable_counts: list[Count]
+    """(low, high, the number of stable fixed points), across as much of the range as is known."""
     cycles: tuple[Branch, ...] = ()
     """The branches of period 2 that leave the flips."""
     unfinished: tuple[str, ...] = ()
     """What could not be followed to its end, in words. If there is any, intervals may be too short."""
     continua: tuple[float, ...] = ()
     """The values at which a branch stands upright: to within float64 its fixed points are not isolated."""
+    thresholds: tuple[float, ...] = ()
+    """The values at which a stable branch relaxes most slowly, apart from bifurcations: error thresholds."""
+    unknown_intervals: tuple[Interval, ...] = ()
+    """Where an incomplete diagram does not know the number of stable points."""
+    exhaustive: bool = False
+    """Whether theory says that the model has no other branches among its own states."""
+    stable_only: bool = False
+    period: int = 1
 
     @property
     def complete(self) -> bool:
@@ -111,16 +140,30 @@ class Diagram(Result):
     def folds(self) -> list[Number]:
         return [point.value for point in self.bifurcations if point.kind == "fold"]
 
-    def stable_count(self, value: Any) -> Any:
+    def stable_count(self, value: float | Array) -> Any:
         """The number of stable fixed points at a value in the range, or at an array of them."""
         if np.min(value) < self.span[0] or np.max(value) > self.span[1]:
             raise InputError(f"{self.parameter} is {value}, outside this diagram's range {self.span}")
-        lows, _, counts = zip(*self.stable_counts, strict=True)
-        return np.array(counts)[np.searchsorted(np.array(lows[1:], dtype=float), value)]
+        if np.min(counts := self.counts_or_unknown(value)) < 0:
+            raise SolverError(f"this diagram is incomplete at {self.parameter} = {value}; ask fixed_points there")
+        return counts
+
+    def counts_or_unknown(self, value: ArrayLike) -> Any:
+        """`stable_count`, with −1 where it is unknown."""
+        values, counts = np.asarray(value, dtype=float), np.full(np.shape(value), -1)
+        for low, high, count in reversed(self.stable_counts):
+            counts[(float(low) <= values) & (values <= float(high))] = count
+        return counts[()]
 
     def headline(self) -> str:
-        count = len(self.branches)
-        lines = [f"{count} branch{'es' * (count != 1)} over {self.parameter} from {self.span[0]:g} to {self.span[1]:g}"]
+        count, what = len(self.branches), "fixed points" if self.period == 1 else f"cycles of period {self.period}"
+        branches = (
+            f"{count} {'stable ' * self.stable_only}branch{'es' * (count != 1)}{f' of {what}' * (self.period > 1)}"
+        )
+        lines = [f"{branches} over {self.parameter} from {self.span[0]:g} to {self.span[1]:g}"]
+        lines[0] += (
+            "; saddles were not sought" if self.stable_only else "; by theory there is no other" * self.exhaustive
+        )
         for (low, high), (open_low, open_high) in zip(self.bistable_intervals, self.open_ends, strict=True):
             most = max(n for start, end, n in self.stable_counts if low <= start and end <= high)
             notes = [f"up to {most} stable points"] * (most > 2)
@@ -133,7 +176,13 @@ class Diagram(Result):
             for low, high in self.uncounted_intervals
         ]
         if len(lines) == 1 and self.complete:
-            lines.append("Found no value with two stable fixed points")
+            lines.append(f"{'There is' if self.exhaustive else 'Found'} no value with two stable {what}")
+        lines += [
+            f"Threshold, where relaxation is slowest, at {self.parameter} = {value:.7g}" for value in self.thresholds
+        ]
+        lines += [
+            f"The number of stable points is unknown for {self._between(*pair)}" for pair in self.unknown_intervals
+        ]
         lines += [
             f"A branch stands upright at {self.parameter} = {value:.10g}: in float64, a continuum of fixed points"
             for value in self.continua

@@ -1,82 +1,146 @@
 """Finding fixed points, stable or not."""
 
-from itertools import islice
-from math import exp
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
-from gacore.charts import Chart, LogChart
 from gacore.errors import SolverError
 from gacore.model import Model
-from gadyn.dynamics.continuation.exploring import follow_branches
+from gacore.scalars import Array
+from gacore.spaces import StateLike
+from gadyn.dynamics import peaks
+from gadyn.dynamics.charts import Charts
+from gadyn.dynamics.cycles import iterated
+from gadyn.dynamics.equations import LARGEST_DENSE_SOLVE, LARGEST_DENSE_SPECTRUM, solve_fixed_point
+from gadyn.dynamics.homotopy import complete_along_homotopy
+from gadyn.dynamics.judging import as_fixed_point, not_isolated, stability_of
 from gadyn.dynamics.models import as_state, has_digits, numerical
-from gadyn.dynamics.numerics.equations import Equations
-from gadyn.dynamics.numerics.linear import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
-from gadyn.dynamics.numerics.newton import newton
-from gadyn.dynamics.numerics.search import Search, has_untried_seeds, is_isolated, require_isolated
-from gadyn.dynamics.numerics.stability import Modes, blur, modes, outer_margin
 from gadyn.dynamics.points import FixedPoint, FixedPoints
+from gadyn.dynamics.refinement import refine_fixed_point
+from gadyn.dynamics.search import Budget, Search, Start
+from gadyn.dynamics.theory import listed_fixed_points
+from gadyn.numerics.tolerances import DIFFERENCE
+from gadyn.results.progress import Report, progress
 
 
-def find_fixed_point(model: Model, guess: Any) -> FixedPoint:
-    """The fixed point near `guess`, stable or not, by Newton's method. Raises `SolverError` if none is found.
+def find_fixed_point(model: Model, guess: StateLike) -> FixedPoint:
+    """The fixed point that Newton's method reaches from a guess, stable or not.
 
     A rough guess is first carried along by the map, so that its rare entries become plausible.
+
+    Parameters
+    ----------
+    model : Model
+        An engine, a `Map`, or a model of your own.
+    guess : array_like or str
+        A state, or a string such as "0110" for the population that holds it alone.
+
+    Returns
+    -------
+    FixedPoint
+
+    Raises
+    ------
+    SolverError
+        If no fixed point is found.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1))
+    >>> round(float(gd.find_fixed_point(model, model.vertex(0)).mean_fitness), 8)
+    1.8804238
     """
     floats = numerical(model)
-    state, chart = floats.space.normalised(as_state(floats, guess)), floats.space.chart(floats.advance)
+    state = floats.space.normalised(as_state(floats, guess))
+    chart = Charts(floats).around(state)
     with np.errstate(all="ignore"):
-        if isinstance(chart, LogChart):
+        if not chart.stretch(0 * state).any():  # logarithms need every entry to be of about the right size
             image = floats.advance(state)
-            state = np.where(state < 1e-6 * image, image, state)
+            state = np.where(state < DIFFERENCE * image, image, state)
         # A failed attempt costs some hundred generations where Newton's method needs Krylov solves.
         for generations in (0, 3, 30, 300, 1000) if len(state) <= LARGEST_DENSE_SOLVE else (0, 100, 300, 1000):
             state = floats.trajectory(state, generations)[-1].copy()
-            point = newton(floats, chart, state)
-            if point is not None:
-                equations = Equations(floats, chart, point)
-                return _judged(model, equations, modes(equations, complete=True))
+            if (point := solve_fixed_point(floats, chart, state)) is not None:
+                return _in_own_numbers(model, as_fixed_point(floats, point))
     raise SolverError(
         "Newton's method found no fixed point near the guess; try the end of iterate(model, guess, generations) "
         "as the guess, or search with fixed_points(model)"
     )
 
 
-def fixed_points(model: Model, *, stable_only: bool = False, starts: Any = ()) -> FixedPoints:
-    """The fixed points that a search finds, unstable ones too, by rising mean fitness.
+def fixed_points(
+    model: Model, *, stable_only: bool = False, starts: Iterable[StateLike] = (), period: int = 1
+) -> FixedPoints:
+    """The fixed points of a model, unstable ones too, by rising mean fitness.
 
-    Newton's method starts from the model's seeds, from your own `starts`, between the points found and at
-    random, and each point is then followed in the mutation rate to the others on its branch. No numerical
-    search can promise a complete list: `exact_fixed_points` can, for tiny models. Raises `NotIsolatedError`
-    if the points form a continuum.
+    Where theory lists them they are computed directly, and the result is `exhaustive`. Elsewhere Newton's method
+    starts from the model's own starts, between the points found and at random, and each point is followed in the
+    mutation rate to the others on its branch. No search can promise a complete list.
+
+    Parameters
+    ----------
+    model : Model
+        An engine, a `Map`, or a model of your own.
+    stable_only : bool
+        Seek attractors alone. That is far quicker on a rugged table.
+    starts : list of array_like
+        Guesses of your own, which a search tries first.
+    period : int
+        Seek the cycles of this least period in place of the fixed points. Each is listed once.
+
+    Returns
+    -------
+    FixedPoints
+
+    Raises
+    ------
+    NotIsolatedError
+        If the points form a continuum.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))
+    >>> [point.stability for point in points]
+    ['stable', 'unstable', 'stable']
     """
-    floats = numerical(model)
-    chart, small = floats.space.chart(floats.advance), floats.space.size <= LARGEST_DENSE_SOLVE
-    search = Search(floats, chart)
-    for start in starts:
-        search.start_from(as_state(floats, start))
-    search.refine(floats.starts.estimates())
-    search.quick()
-    search.pursue(islice(floats.starts.seeds(), 200 if small else 8), generations=100 if small else 20)
-    search.between(8 if small else 1)
-    tiny = floats.space.size <= CHEAP_SOLVE
-    search.at_random(60 if tiny else 10 if small else 0, 30 if tiny else 3 if small else 0, neighbours=8)
-    if small:
-        follow_branches(search)
-    points = _judge_all(model, search, [], 0)
-    if _index_sum_is_wrong(chart, points):
-        judged = len(search.points)
-        follow_branches(search, from_afar=True)
-        search.at_random(600 if tiny else 60 if small else 6, 0, neighbours=16)
-        points = _judge_all(model, search, points, judged)
-    return FixedPoints(
-        model,
-        tuple(sorted((point for point in points if point.stable or not stable_only), key=_rank)),
-        uncounted=any(point.stable_in_model and point.margin > 0 for point in points),
-        known_incomplete=search.full or _index_sum_is_wrong(chart, points),
-        untried_seeds=has_untried_seeds(floats),
-    )
+    floats = iterated(numerical(model), period)
+    guesses = [floats.space.normalised(as_state(floats, start)) for start in starts]
+    found = FixedPoints(model, (), stable_only=stable_only, period=period)
+    with progress("searching") as report:
+        if period == 1 and (points := listed_fixed_points(floats, stable_only)) is not None:
+            found = replace(found, exhaustive=True)
+        elif not (stable_only and period == 1) or (points := peaks.attractors(floats, guesses, (), report)) is None:
+            points, found = _searched(floats, guesses, found, report)
+    kept = (_in_own_numbers(model, point) for point in points if point.stable or not stable_only)
+    uncounted = any(point.stable_in_model and point.margin > 0 for point in points)
+    return replace(found, points=tuple(sorted(kept, key=_rank)), uncounted=uncounted)
+
+
+def _searched(
+    model: Model, guesses: list[Array], found: FixedPoints, report: Report
+) -> tuple[list[FixedPoint], FixedPoints]:
+    search, budget, tried = Search(model, Charts(model)), Budget.of(model, thorough=True), count(1)
+    for guess in guesses:
+        search.attempt(Start(guess, (0, 3, 30, 300)))
+    search.run(budget, lambda: report(next(tried), None))
+    if model.space.size <= LARGEST_DENSE_SPECTRUM and (
+        model.space.size <= LARGEST_DENSE_SOLVE or search.misses_a_point
+    ):
+        complete_along_homotopy(search)
+        search.run(budget._replace(seeds=0, patience=budget.patience * 4 * search.misses_a_point))
+    points = []
+    for done, point in enumerate(search.points):
+        report(done, len(search.points))
+        if not (found.stable_only and stability_of(model, point).unstable):
+            points.append(as_fixed_point(model, point))
+    if not all(point.isolated for point in points):
+        raise not_isolated()
+    is_short = search.full or (search.misses_a_point and not found.stable_only)
+    return points, replace(found, known_incomplete=is_short, untried_seeds=budget.leaves_seeds(model))
 
 
 def _rank(point: FixedPoint) -> tuple[float, ...]:
@@ -84,53 +148,10 @@ def _rank(point: FixedPoint) -> tuple[float, ...]:
     return float(f"{float(point.mean_fitness):.14e}"), *np.round(-point.population.astype(float), 9)
 
 
-def _judge_all(model: Model, search: Search, points: list[FixedPoint], first: int) -> list[FixedPoint]:
-    """`points`, and the search's from `first` on with their stability. Those that rounding blurs together are one."""
-    kept = np.empty((len(search.points), search.model.space.size))
-    for row, point in zip(kept, points, strict=False):
-        row[:] = point.population
-    for state in search.points[first:]:
-        equations = Equations(search.model, search.chart, state)
-        own = modes(equations, complete=True)
-        apart = min(blur(equations, own), 1e-3) * search.model.space.unit
-        if np.abs(kept[: len(points)] - state).max(axis=1).min(initial=np.inf) > apart:
-            kept[len(points)] = state
-            require_isolated(equations, own)
-            points.append(_judged(model, equations, own))
-    return points
-
-
-def _index_sum_is_wrong(chart: Chart, points: list[FixedPoint]) -> bool:
-    """For a map of the simplex into its interior, the signs of det(I − J) at the fixed points sum to 1."""
-    if not isinstance(chart, LogChart):
-        return False
-    if any((np.abs(p.eigenvalues - 1) < 1e-9).any() and not p.stable_in_model for p in points):
-        return False
-    if any(len(p.eigenvalues) < p.model.space.dimension for p in points):
-        return len(points) % 2 == 0
-    return sum(1 if p.stable_in_model else (-1) ** int((p.eigenvalues.real > 1).sum()) for p in points) != 1
-
-
-def _judged(model: Model, equations: Equations, own: Modes) -> FixedPoint:
-    """A float64 fixed point with its stability, refined if `model` has more digits."""
-    floats, state = equations.model, equations.state
-    inner = float(own.margins.max())
-    margin = max(inner, outer_margin(floats, state, above=exp(min(inner, 0) - 1e-6)))
-    isolated = is_isolated(equations, own)
-    if has_digits(model) and isolated:
-        from gadyn.exact.refine import refine_fixed_point
-
-        floats, state = model, refine_fixed_point(model, state)
-    image = equations.linear.image if floats.arithmetic.is_float else floats.advance(state)
-    return FixedPoint(
-        model,
-        state,
-        floats.observe(state),
-        np.abs(image - state).max(),
-        own.eigenvalues,
-        exp(margin) if margin > -690 else 0.0,
-        stable=margin < 0 and isolated,
-        stable_in_model=inner < 0 and isolated,
-        margin=margin,
-        isolated=isolated,
-    )
+def _in_own_numbers(model: Model, point: FixedPoint) -> FixedPoint:
+    """A float64 fixed point as one of `model`, refined if that has more digits."""
+    if not (has_digits(model) and point.isolated and point.period == 1):
+        return point if point.model is model else replace(point, model=model)
+    state = refine_fixed_point(model, point.population)
+    residual = np.abs(model.advance(state) - state).max()
+    return replace(point, model=model, population=state, mean_fitness=model.observe(state), residual=residual)

@@ -9,7 +9,7 @@ import numpy as np
 from gacore.model import Model, Path
 from gacore.scalars import Array
 from gacore.validation import COUNT, Bounds, require_at_most
-from gadyn.dynamics.continuation.axis import Axis
+from gadyn.dynamics.axis import Axis
 from gadyn.dynamics.diagram import Interval
 from gadyn.dynamics.models import as_state, numerical
 from gadyn.dynamics.orbits import LONGEST_PERIOD, finite_trajectory, period_of

@@ -6,47 +6,75 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gacore.description import Parameter
-from gacore.differences import derivative
 from gacore.errors import InputError
-from gacore.hints import Starts
+from gacore.hints import Conditioning, Starts
 from gacore.model import Linearisation, Model, Path
 from gacore.scalars import Array, Number
-from gacore.spaces import Euclidean, Simplex
-from gacore.validation import REAL, Bounds, unknown
+from gacore.spaces import Box, Simplex
+from gacore.validation import REAL, Bounds, is_sequence, unknown
+from gadyn.numerics.differences import DERIVATIVE_ERROR, differentiate, jumps
+from gadyn.numerics.tolerances import ROUGH
 
 _LARGEST_MATRIX = 2000
 
+type Limits = tuple[float | None, float | None]
+
 
 class Map(Model):
-    """Any map x ↦ step(x, **parameters), for all the analyses.
+    """Any map x ↦ step(x, **parameters) of real states, for all the analyses.
 
-    `step` takes the state as a 1-D array, and the parameters by name or as one dict. `start` is a typical
-    state: searches begin near it, and it sets the scale of small differences. Everything else is optional:
+    Parameters
+    ----------
+    step : callable
+        Takes the state as a 1-D array, and the parameters by name or as one dict.
+    parameters : dict or None
+        Each parameter's value.
+    start : array_like
+        A typical state. Searches begin near it, and it sets each entry's scale.
+    simplex : bool
+        States are frequencies. This keeps solvers among them, and leaves out the eigenvalue that changes their sum.
+    domain : (low, high), or one pair for each entry
+        Bounds on the states, with None for no bound. Nothing outside them is listed or counted.
+    wrap : float, or one for each entry
+        The period of an entry that is an angle, with None for one that is not.
+    bounds : dict, optional
+        Each parameter's valid range, as in {"r": (0, 0.5)}.
+    jacobian : callable, optional
+        Called as `step` is. Without it, differences give derivatives to about 11 digits.
+    observable : callable, optional
+        From a state to the number that is drawn and sorted by. By default it is the first entry.
+    kinks : callable, optional
+        Called as `step` is. It gives functions that change sign where the map is not smooth.
 
-    - `simplex=True` says that states are frequencies, which keeps solvers among them and leaves out the
-      eigenvalue that would change their sum.
-    - `bounds` gives a parameter's valid range, as in {"r": (0, 0.5)}.
-    - `jacobian` is called as `step` is. Without it, differences give derivatives to about 11 digits.
-    - `observable` maps a state to the number that is drawn and sorted by, by default the first entry.
-    - `kinks`, called as `step` is, gives functions that change sign where the map is not smooth.
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> logistic = gd.Map(lambda x, r: r * x * (1 - x), {"r": 2.5}, start=0.3, domain=(0, 1))
+    >>> [(round(float(point.population[0]), 9), point.stable) for point in gd.fixed_points(logistic)]
+    [(0.0, False), (0.6, True)]
     """
 
     def __init__(
         self,
-        step: Callable[..., Any],
-        parameters: Mapping[str, Number] | None,
-        start: Any,
+        step: Callable[..., ArrayLike],
+        parameters: Mapping[str, float] | None,
+        start: ArrayLike,
         *,
         simplex: bool = False,
+        domain: Limits | Sequence[Limits | None] | None = None,
+        wrap: float | Sequence[float | None] | None = None,
         bounds: Mapping[str, tuple[float, float]] | None = None,
-        jacobian: Callable[..., Any] | None = None,
+        jacobian: Callable[..., ArrayLike] | None = None,
         observable: Callable[[Array], float] | None = None,
-        kinks: Callable[..., Any] | None = None,
+        kinks: Callable[..., ArrayLike] | None = None,
     ) -> None:
         if not isinstance(parameters, Mapping | None):
             raise InputError(f'parameters is {parameters!r}, but must be a dict such as {{"r": 3.2}}')
+        if simplex and (domain is not None or wrap is not None):
+            raise InputError("frequencies have their own domain and do not wrap; leave out simplex, or domain and wrap")
         values, ranges = dict(parameters or {}), dict(bounds or {})
         for name in ranges.keys() - values.keys():
             raise unknown("parameter", name, values)
@@ -60,16 +88,16 @@ class Map(Model):
             self.observable = getattr(observable, "__name__", "<lambda>").replace("<lambda>", "observable")
         self.name = getattr(step, "__name__", type(step).__name__)
         size = int(np.size(start))
-        # Differences are right only absolutely, so logarithms must not reach far down.
-        self.space = Simplex(size, resolution=1e-5) if simplex else Euclidean(size)
-        self.start = self.space.validate(start).copy()
+        self.space = Simplex(size) if simplex else Box(size, *_limits(domain, size), _periods(wrap, size))
+        self.start = self.space.read(_real("start", start)).copy()
         try:
-            image = self.space.validate(self._step(self.start.copy(), self._values))
+            image = self.space.validate(_real("step", self._step(self.start.copy(), self._values)))
         except InputError as error:
             raise InputError(f"step(start) is not a state like start: {error}") from None
-        if not simplex:
-            typical = float(np.abs([self.start, image]).max()) or 1.0
-            self.space = Euclidean(size, unit=float(np.clip(1, typical / 100, 10 * typical)))
+        if isinstance(self.space, Box):
+            typical = np.abs([self.start, image]).max(axis=0)
+            typical[typical == 0] = typical.max() or 1.0
+            self.space = self.space.in_units(np.clip(1, ROUGH * typical, 10 * typical))
 
     def _checked(self, name: str, value: Number) -> Number:
         kept = self._bounds[name].check(name, value)
@@ -79,7 +107,7 @@ class Map(Model):
     def parameters(self) -> Mapping[str, Parameter]:
         return {name: Parameter(value, self._bounds[name]) for name, value in self._values.items()}
 
-    def with_parameter(self, path: Path, value: Any) -> Self:
+    def with_parameter(self, path: Path, value: Number) -> Self:
         """`path` is a parameter's name, or a function from a value to a dict of parameters."""
         changes: Any = {path: value} if isinstance(path, str) else path(value)
         if not isinstance(changes, Mapping):
@@ -87,12 +115,13 @@ class Map(Model):
         other = copy(self)
         other._values = dict(self._values)
         for name, changed in changes.items():
-            self.parameter(name)
+            if name not in self._values:
+                raise unknown("parameter", name, self._values)
             other._values[name] = self._checked(name, changed)
         return other
 
     def advance(self, state: Array) -> Array:
-        image = self._step(self.space.normalised(state).copy(), self._values)
+        image = _real("step", self._step(self.space.normalised(state).copy(), self._values))
         return self.space.normalised(np.array(image, dtype=float).reshape(self.space.size))
 
     def linearise(self, state: Array) -> Linearisation:
@@ -103,31 +132,42 @@ class Map(Model):
             return Linearisation(image, matrix.__matmul__, lambda: matrix, prefers_dense=True)
 
         def dense() -> Array:
-            return np.array([self._along(state, unit) for unit in np.eye(size)]).T
+            return np.array([self._along(state, image, unit) for unit in np.eye(size)]).T
 
-        return Linearisation(image, lambda v: self._along(state, v), dense if size <= _LARGEST_MATRIX else None)
+        return Linearisation(image, lambda v: self._along(state, image, v), dense if size <= _LARGEST_MATRIX else None)
 
-    def _along(self, state: Array, direction: Array) -> Array:
-        """The derivative along a direction, by differences that stay in the space and clear of kinks."""
+    def _along(self, state: Array, image: Array, direction: Array) -> Array:
+        """The derivative along a direction, by differences on each entry's own scale."""
         if isinstance(self.space, Simplex) and direction.min() < 0:
-            return self._along(state, np.maximum(direction, 0)) - self._along(state, np.maximum(-direction, 0))
-        size = float(np.abs(direction).max())
-        if size == 0:
+            gain, loss = (self._along(state, image, np.maximum(sign * direction, 0)) for sign in (1, -1))
+            return gain - loss
+        reach = float(np.abs(direction / self._scale(state)).max())
+        if reach == 0:
             return np.zeros(len(state))
-        unit = direction / size
-        if isinstance(self.space, Simplex):
-            low, scale = 0.0, 1 / float(unit.sum())
-        else:
-            low, scale = -np.inf, max(float(np.abs(state * unit).max()), min(1.0, self._typical(unit)))
-        high = np.inf
-        if self._kinks is not None:
-            here = self.kinks(state) > 0
-            clear = [np.array_equal(self.kinks(state + s * 5e-4 * scale * unit) > 0, here) for s in (-1, 1)]
-            low, high = (low if clear[0] else 0.0), (high if clear[1] or low == 0 or not clear[0] else 0.0)
-        return size * derivative(lambda t: self.advance(state + t * unit), 0.0, low, high, scale)
+        return reach * differentiate(self._change(state, image, direction / reach), self._scale(image))
 
-    def _typical(self, unit: Array) -> float:
-        return float(np.abs(self.start * unit).max()) * 3 or 1.0
+    def _scale(self, state: Array) -> Array:
+        if isinstance(self.space, Simplex):
+            return np.where(state > 0, state, 1.0)
+        scale: Array = np.maximum(
+            np.abs(state), np.minimum(self.space.units(), 3 * np.abs(self.start) + (self.start == 0))
+        )
+        return scale
+
+    def _change(self, state: Array, image: Array, direction: Array) -> Callable[[float], Array]:
+        """How the image changes along a line. It is NaN outside the space, and past a kink."""
+        sides = self.kinks(state) > 0
+
+        def change(t: float) -> Array:
+            moved = state + t * direction
+            is_outside = (
+                np.abs(self.space.clipped(moved) - moved).sum() > np.abs(self.space.clipped(state) - state).sum()
+            )
+            if is_outside or (self._kinks is not None and not np.array_equal(self.kinks(moved) > 0, sides)):
+                return np.full(len(state), np.nan)
+            return self.space.difference(self.advance(moved), image)
+
+        return change
 
     def observe(self, states: Array) -> Number:
         if self._observable is None:
@@ -141,30 +181,88 @@ class Map(Model):
 
     @property
     def starts(self) -> Starts:
-        return _StartsNear(self.space, self.start)
+        return _MapStarts(self)
+
+    @property
+    def conditioning(self) -> Conditioning:
+        return _MapConditioning(self)
 
     def __repr__(self) -> str:
         return f"Map({self.name}, {self._values})"
 
 
-class _StartsNear(Starts):
-    def __init__(self, space: Euclidean, start: Array) -> None:
-        super().__init__(space)
-        self.start = start
+class _MapStarts(Starts):
+    def __init__(self, model: Map) -> None:
+        super().__init__(model.space)
+        self.start = model.start
 
     def typical(self) -> Array:
-        return self.start.copy()
+        return self.start
 
     def seeds(self) -> Iterator[Array]:
-        centre = self.space.centre()
-        yield from (self.typical(), centre, (centre + self.start) / 2)
+        centre = self.space.clipped(self.space.centre())
+        yield from (self.start, centre, (centre + self.start) / 2)
 
     def random(self, rng: np.random.Generator) -> Array:
+        """Around the start, on its own scale or on another. Some entries are 0, where models of populations rest."""
         if isinstance(self.space, Simplex):
             return self.space.sample(rng)
-        spread = np.abs(self.start) if rng.random() < 0.5 else self.space.unit ** rng.integers(2)
-        state: Array = self.start + self.space.sample(rng) * spread
-        return state
+        spread = np.abs(self.start) if rng.random() < 0.5 else self.space.units() ** rng.integers(2)
+        state = self.start + self.space.sample(rng) * spread
+        low, high = self.space.limits()
+        if np.isfinite(high - low).any():
+            state = np.where(np.isfinite(high - low), low + rng.random(len(state)) * (high - low), state)
+        state[rng.random(len(state)) < 1 / 8] = 0
+        return self.space.normalised(self.space.clipped(2 * self.space.clipped(state) - state))
+
+
+class _MapConditioning(Conditioning):
+    def __init__(self, model: Map) -> None:
+        self.model = model
+        if model._jacobian is None:
+            self.derivative_error = DERIVATIVE_ERROR
+
+    def require_smooth(self, state: Array) -> None:
+        model = self.model
+        if isinstance(model.space, Box) and model.space.size <= _LARGEST_MATRIX:
+            image, scale = model.advance(state), model._scale(state)
+            for index, direction in enumerate(np.diag(scale)):
+                if jumps(model._change(state, image, direction), np.maximum(model._scale(image), model.space.units())):
+                    raise InputError(
+                        f"the map jumps at its fixed point {state.tolist()}, along entry {index}; if that entry is "
+                        "an angle, give its period as wrap=, and else give the jump as one of the kinks"
+                    )
+
+
+def _real(what: str, values: ArrayLike) -> ArrayLike:
+    if np.iscomplexobj(values):
+        raise InputError(
+            f"{what} has complex numbers, but states are real; make the two parts two entries of the state"
+        )
+    return values
+
+
+def _limits(domain: Any, size: int) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    pairs = list(domain) if is_sequence(domain) and any(map(is_sequence, domain)) else [domain] * size
+    pairs = [(None, None) if pair is None else pair for pair in pairs]
+    if len(pairs) != size or not all(is_sequence(pair) and len(pair) == 2 for pair in pairs):
+        raise InputError(f"domain is {domain!r}, but must be a pair (low, high), or one for each of the {size} entries")
+    lows, highs = (
+        tuple(far if end is None or end == far else float(REAL.check("an end of the domain", end)) for end in ends)
+        for ends, far in zip(zip(*pairs, strict=True), (-np.inf, np.inf), strict=True)
+    )
+    if any(low >= high for low, high in zip(lows, highs, strict=True)):
+        raise InputError(f"domain is {domain!r}, but each low end must be below its high end")
+    return lows, highs
+
+
+def _periods(wrap: Any, size: int) -> tuple[float, ...]:
+    periods = list(wrap) if is_sequence(wrap) else [wrap] * size
+    if len(periods) != size:
+        raise InputError(f"wrap has {len(periods)} entries, but must be one period, or one for each of the {size}")
+    return tuple(
+        0.0 if period is None else float(Bounds(0, excludes_low=True).check("wrap", period)) for period in periods
+    )
 
 
 def _caller(role: str, function: Callable[..., Any], names: Sequence[str] | Mapping[str, Any]) -> Callable[..., Any]:

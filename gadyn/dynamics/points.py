@@ -9,8 +9,10 @@ import numpy as np
 from gacore.errors import InputError, LimitError, SolverError
 from gacore.model import Model
 from gacore.scalars import Array, Number
+from gacore.stored import stored_as
 from gadyn.dynamics.models import column_name, commonest, labels, numerical
-from gadyn.dynamics.numerics.stability import block_eigenvalues
+from gadyn.dynamics.stability import block_eigenvalues
+from gadyn.numerics.tolerances import ACCURACY, SAFETY
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 LONGEST_FULL_SPECTRUM = 500
 
 
+@stored_as("FixedPoint")
 @dataclass(frozen=True, eq=False, repr=False)
 class FixedPoint(Result):
     """A population that a generation leaves unchanged.
@@ -44,6 +47,11 @@ class FixedPoint(Result):
     margin: float = np.nan
     """log(spectral_radius), which keeps its digits where the radius rounds to 1. It is 0 if rounding hides it."""
     isolated: bool = True
+    error: float = np.nan
+    """An estimate of the largest error of an entry in float64, relative to that entry's size."""
+    period: int = 1
+    cycle: Array | None = along("phase", "state", default=None)
+    """For a period above 1, the populations of one turn. `population` is the first, and has the least mean fitness."""
 
     @property
     def stability(self) -> str:
@@ -55,9 +63,10 @@ class FixedPoint(Result):
 
     def headline(self) -> str:
         radius = f"1 {'+' if self.margin > 0 else '−'} {abs(self.margin):.3g}"
-        radius = radius if 0 < abs(self.margin) < 1e-9 else f"{exp(self.margin):.10g}"
+        radius = radius if 0 < abs(self.margin) < SAFETY * ACCURACY else f"{exp(self.margin):.10g}"
+        what = "Fixed point" if self.period == 1 else f"Cycle of period {self.period}"
         return (
-            f"Fixed point ({self.stability}): {self.model.observable} {float(self.mean_fitness):.10g}, "
+            f"{what} ({self.stability}): {self.model.observable} {float(self.mean_fitness):.10g}, "
             f"spectral radius {radius}, residual {float(self.residual):.1e}"
         )
 
@@ -69,6 +78,7 @@ class FixedPoint(Result):
         return draw("points:plot_distributions", [self], ax)
 
 
+@stored_as("FixedPoints")
 @dataclass(frozen=True, eq=False, repr=False)
 class FixedPoints(Result, Listing[FixedPoint]):
     """The fixed points that a search found, by rising mean fitness. There may be others."""
@@ -81,14 +91,21 @@ class FixedPoints(Result, Listing[FixedPoint]):
     """Whether the points' indices, or their sheer number, show that the search missed some."""
     untried_seeds: bool = False
     """Whether the model is so large, and has so many peaks, that only the likeliest were tried."""
+    exhaustive: bool = False
+    """Whether theory says that the model has no others among its own states."""
+    stable_only: bool = False
+    period: int = 1
 
     @property
     def _items(self) -> tuple[FixedPoint, ...]:
         return self.points
 
     def headline(self) -> str:
-        stable = sum(point.stable for point in self)
-        lines = [f"A numerical search found {counted(len(self), 'fixed point')}, {stable} stable."]
+        stable, cycles = sum(point.stable for point in self), f" of period {self.period}" * (self.period > 1)
+        noun = "attractor" if self.stable_only else "cycle" if cycles else "fixed point"
+        source = "Theory gives exactly" if self.exhaustive else "A numerical search found"
+        rest = "; saddles were not sought" if self.stable_only else f", {stable} stable"
+        lines = [f"{source} {counted(len(self), noun)}{cycles}{rest}."]
         if self.uncounted:
             lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them.")
         if self.untried_seeds:
@@ -119,6 +136,7 @@ class FixedPoints(Result, Listing[FixedPoint]):
         return draw("points:plot_distributions", self.points, ax)
 
 
+@stored_as("Spectrum")
 @dataclass(frozen=True, eq=False, repr=False)
 class Spectrum(Result):
     """Eigenvalues among all populations of strings, by falling modulus, each with its multiplicity.
@@ -172,7 +190,7 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
             f"the full spectrum at length {model.space.dimension} would take many minutes, and the limit is "
             f"length {LONGEST_FULL_SPECTRUM}; point.spectral_radius already speaks of all populations"
         )
-    parts = [point.eigenvalues, *(block_eigenvalues(block, block.matrix()) for block in blocks)]
+    parts = [point.eigenvalues, *(block_eigenvalues(block) for block in blocks)]
     if any(len(part) < len(parts[0]) + 1 - 2 * j for j, part in enumerate(parts) if j):
         raise SolverError("float64 cannot resolve the inner eigenvalues here; point.spectral_radius is unaffected")
     counts = [1, *(block.multiplicity for block in blocks)]

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gacore.errors import InputError
+from gacore.errors import InputError, SolverError
 from gacore.model import Model
 from gacore.scalars import Array
+from gacore.stored import stored_as
 from gadyn.dynamics.diagram import Interval
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@stored_as("Region")
 @dataclass(frozen=True, eq=False, repr=False)
 class Region(Result):
     """How many fixed points are stable across a plane of two parameters. Pairs are in the order given."""
@@ -32,7 +34,7 @@ class Region(Result):
     first: Array = along("first")
     second: Array = along("second")
     counts: Array = along("first", "second")
-    """The number of stable fixed points on the grid `first` × `second`."""
+    """The number of stable fixed points on the grid `first` × `second`, or −1 where it is unknown."""
     windows: dict[int, list[Interval]] | None = None
     """Where a parameter takes whole values: the bistable intervals of the other one, for each of them."""
     discrete: int | None = None
@@ -56,7 +58,9 @@ class Region(Result):
             index.append(int(np.abs(grid - value).argmin()))
             if self.discrete == len(index) - 1 and grid[index[-1]] != value:
                 raise InputError(f"{name} is {value}, which is not one of this region's separate values")
-        return int(self.counts[tuple(index)])
+        if (count := int(self.counts[tuple(index)])) < 0:
+            raise SolverError(f"this region is incomplete at ({first}, {second}); ask fixed_points there")
+        return count
 
     def headline(self) -> str:
         most = max(int(self.counts.max()), 2 * any((self.windows or {}).values()))

@@ -10,8 +10,8 @@ from gacore.errors import InputError, LimitError
 from gacore.model import Model, Path
 from gacore.scalars import Array
 from gacore.validation import is_sequence
+from gadyn.dynamics.axis import Axis, holding, path_name
 from gadyn.dynamics.bifurcations import bifurcation_diagram
-from gadyn.dynamics.continuation.axis import Axis, holding, path_name
 from gadyn.dynamics.diagram import Diagram
 from gadyn.dynamics.models import numerical
 from gadyn.dynamics.plane import Plane
@@ -96,7 +96,7 @@ def _windows(model: Model, floats: Model, pairs: Sequence[tuple[Path, Any]], ind
     windows = {value: diagram.bistable_intervals for value, diagram in zip(values, diagrams, strict=True)}
     order = slice(None, None, 1 if index else -1)
     grids = [axis.grid(GRID), np.array(values, dtype=float)]
-    counts = np.array([diagram.stable_count(grids[0]) for diagram in diagrams])
+    counts = np.array([diagram.counts_or_unknown(grids[0]) for diagram in diagrams])
     curves = [np.array([[low, value], [high, value]])[:, order] for value in values for low, high in windows[value]]
     flags = [axis.in_decades, False][order]
     return Region(
@@ -125,7 +125,7 @@ def _from_slices(plane: Plane, grids: list[Array]) -> tuple[list[Array], list[st
     heights = grids[1][np.linspace(0, GRID - 1, _SLICES).astype(int)].tolist()
     rows = [(height, plane.slice(0, plane.axes[1].coordinate(height))) for height in heights]
     nearest = np.rint(np.linspace(0, _SLICES - 1, GRID)).astype(int)
-    counts = np.array([diagram.stable_count(grids[0]) for _, diagram in rows])[nearest].T
+    counts = np.array([diagram.counts_or_unknown(grids[0]) for _, diagram in rows])[nearest].T
     curves, kinds = [], []
     for pattern, alike in groupby(rows, key=lambda row: [count for _, _, count in row[1].stable_counts]):
         run = list(alike)

@@ -32,7 +32,7 @@ def _draw_plane(ax: Axes, region: Region) -> None:
     top = len(_SHADES) - 1
     counts = np.minimum(region.counts, top)
     ax.contourf(region.first, region.second, counts.T, np.arange(top + 2) - 0.5, colors=_SHADES)
-    for count in np.unique(counts):
+    for count in np.unique(counts[counts >= 0]):
         label = f"{count}{' or more' * int(count == top)} stable"
         ax.fill([], [], facecolor=_SHADES[count], edgecolor="0.6", linewidth=0.5, label=label)
     logarithmic = np.array(region.logarithmic)

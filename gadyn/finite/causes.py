@@ -7,7 +7,7 @@ import numpy as np
 from gacore.engine import Engine
 from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
-from gadyn.dynamics.numerics.stability import outer_margin
+from gadyn.dynamics.stability import outer_margin
 from gadyn.finite.methods import crosses
 from gadyn.finite.runs import Runs
 from gadyn.finite.spread import predicted_spread
@@ -36,7 +36,7 @@ def likely_cause(model: Engine, path: Array, spread: Array, parting: int, runs: 
 
 def _breaks_symmetry(model: Engine, path: Array, parting: int) -> bool:
     """Whether a perturbation that the trajectory's symmetry hides grows, both at the parting and at the end."""
-    if crosses(model.ga) and all(outer_margin(model, path[t], 1.0) > 0 for t in (parting, -1)):
+    if crosses(model.ga) and all(outer_margin(model, path[t], 1.0).clear > 0 for t in (parting, -1)):
         return True
     for permutation in model.symmetry.permutations():
         if np.allclose(path[parting][permutation], path[parting], rtol=1e-6, atol=0):

@@ -9,7 +9,7 @@ import numpy as np
 
 from gacore.engine import Engine
 from gacore.scalars import Array
-from gadyn.dynamics.numerics.linear import matrix_of
+from gadyn.dynamics.equations import matrix_of
 
 _LARGEST_DENSE = 256
 _SAMPLES = 64

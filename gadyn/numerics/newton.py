@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from gacore.scalars import Array
 from gadyn.numerics.linear import Solver
-from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, ROUGH, SAFETY
+from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, RESOLVED, ROUGH, SAFETY, TINY
 
 OUTSIDE_THE_MAP = (ValueError, ArithmeticError)
 """What a function may raise at a trial point that the solver, not the user, chose."""
@@ -105,18 +106,24 @@ def _iterate(
     system: System, x: Array, iterations: int, patience: int, exact: bool, abandon: Callable[[Array], bool] | None
 ) -> Solution | None:
     previous = least_size = least_residual = np.inf
-    progress_at = 0
+    progress_at, last = 0, None
     for iteration in range(iterations):
-        near, scale = system.linearise(x), system.scale(x)
+        if (near := _linearised(system, x)) is None:
+            if last is None or iteration > progress_at + patience:
+                return None
+            x = last + (x - last) / 4  # back toward where the equations are defined
+            continue
+        scale, last = system.scale(x), x
         residual = _largest(near.residual, scale)
-        if not residual < np.inf:
-            return None
         tolerance = min(max(residual, LAST_STEP), ROUGH)
         step = system.step(x, near, near.residual, tolerance)
         size = _largest(step, scale)
-        if residual < LAST_STEP * ROUGH and (np.abs(near.residual) <= SAFETY * near.noise()).all():
-            # A long step from here is rounding, magnified by equations that are singular.
-            return Solution(system.move(x, step), near, size, 0.0) if size < LAST_STEP else Solution(x, near, 0.0, 0.0)
+        excess = float((np.abs(near.residual) / (near.noise() + TINY)).max()) if residual < RESOLVED else np.inf
+        if excess <= SAFETY:
+            # A step from here may be mere rounding, magnified by equations that are nearly singular.
+            if size < (LAST_STEP if excess > 1 else ACCURACY):
+                return Solution(system.move(x, step), near, size, 0.0)
+            return Solution(x, near, 0.0, 0.0)
         if size < LAST_STEP:
             contraction = min(max((size / previous) ** 2, size) if iteration else 1.0, 1.0)
             stagnates = residual < ACCURACY and size > previous / 2
@@ -130,6 +137,13 @@ def _iterate(
         if abandon is not None and size < previous / 4 and abandon(x):
             return None
         previous = size
+    return None
+
+
+def _linearised(system: System, x: Array) -> Linearised | None:
+    with suppress(*OUTSIDE_THE_MAP):
+        if np.isfinite(x.sum()) and np.isfinite((near := system.linearise(x)).residual.sum()):
+            return near
     return None
 
 

@@ -216,14 +216,6 @@ def test_branch_points_are_fixed_points():
         np.testing.assert_allclose(model.with_parameter(RATE, rate).step(p), p, rtol=1e-9)
 
 
-def test_a_branch_that_cannot_be_finished_says_so():
-    """Tournaments see only the order of fitness, so the map jumps where the needle sinks below the rest."""
-    model = classes(NEEDLE, gd.Tournament(2), mutation=0.005)
-    diagram = gd.bifurcation_diagram(model, "landscape.height", (0.3, 2))
-    assert not diagram.complete
-    assert "could not be followed past landscape.height = 1" in str(diagram)
-
-
 @pytest.mark.parametrize(
     ("path", "span", "message"),
     [

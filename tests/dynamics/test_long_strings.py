@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 import gadyn as gd
 import unitation
-from gadyn.dynamics.numerics.search import Search
+from gadyn.dynamics.search import Search
 from tests.dynamics.cases import RATE, classes, crossings, plateau
 
 
@@ -83,7 +83,7 @@ def test_a_turn_whose_eigenvalue_is_lost_in_rounding_is_a_fold():
 
 
 def test_without_any_start_the_branch_from_the_highest_rate_leads_to_the_point(monkeypatch):
-    monkeypatch.setattr(Search, "pursue", lambda *_, **__: None)
+    monkeypatch.setattr(Search, "run", lambda *_, **__: None)
     model = plateau(270, 65, crossover=None, mutation=1e-5)
     roots = np.sqrt(unitation.mutation_matrix(270, 1e-5) * model.fitness)
     leading = np.linalg.eigvalsh(roots * roots.T)[-1]  # mutation is reversible, so this matrix is similar
@@ -92,6 +92,6 @@ def test_without_any_start_the_branch_from_the_highest_rate_leads_to_the_point(m
 
 
 def test_a_diagram_with_an_even_count_says_that_it_is_incomplete(monkeypatch):
-    monkeypatch.setattr(Search, "_attempt", lambda *_: None)
+    monkeypatch.setattr(Search, "attempt", lambda *_: None)
     diagram = gd.bifurcation_diagram(plateau(10, 2), RATE, (0.01, 0.02))
     assert not diagram.complete and "at least one fixed point is missing" in str(diagram)

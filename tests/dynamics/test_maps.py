@@ -172,7 +172,8 @@ def test_a_start_far_below_the_fixed_points():
 
 def test_trial_states_outside_a_maps_domain_are_skipped():
     root = gd.Map(lambda x, a: a * np.sqrt(x), {"a": 1.0}, 0.5)
-    (branch,) = gd.bifurcation_diagram(root, "a", (0.5, 2)).branches
+    origin, branch = gd.bifurcation_diagram(root, "a", (0.5, 2)).branches
+    assert not origin.populations.any() and not origin.stable.any()
     np.testing.assert_allclose(branch.populations[:, 0], branch.values**2, rtol=1e-9)
     points = gd.fixed_points(gd.Map(lambda x, a: [a + math.log(x[0])], {"a": 2.0}, [1.5]))
     expected = [-lambertw(-math.exp(-2), k).real for k in (0, -1)]

@@ -14,7 +14,7 @@ from gadyn.numerics.nonnegative import UnresolvedError
 from gadyn.numerics.tolerances import ACCURACY
 
 if TYPE_CHECKING:
-    from gadyn.dynamics.continuation.axis import Axis
+    from gadyn.dynamics.axis import Axis
 
 
 def listed_fixed_points(model: Model, stable_only: bool) -> list[FixedPoint] | None:

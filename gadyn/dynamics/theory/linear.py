@@ -20,7 +20,7 @@ from gacore.errors import NotIsolatedError
 from gacore.partitions import Strings
 from gacore.scalars import Array
 from gacore.selection.selector import NoParentsError
-from gadyn.dynamics.numerics.stability import outer_margin
+from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.points import FixedPoint
 from gadyn.dynamics.theory.mutation import MutationOperator, log_class_sizes
 from gadyn.numerics.eigenvalues import by_modulus
@@ -282,7 +282,7 @@ class LinearTheory:
         if inner >= 0 or isinstance(self.model.space, Strings):
             return inner, inner
         sizes = log_class_sizes(self.model.space)[self.viable[self.classes.members[index]]]
-        outer = outer_margin(self.model, state, np.exp(inner - ROUGH))
+        outer = outer_margin(self.model, state, np.exp(inner - ROUGH)).clear
         if self.mutation.mixes or not sizes.all():
             return inner, max(inner, min(outer, -ulp(0)))
         return inner, max(inner, outer if outer < -ACCURACY else 0.0)

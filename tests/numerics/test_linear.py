@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gadyn.dynamics.numerics.linear import Operator, solver
+from gadyn.numerics.linear import Operator, solver
 
 
 @pytest.mark.parametrize(("size", "spread"), [(30, 0.5), (400, 0.1), (400, 0.9), (400, 0)])

@@ -1,21 +1,24 @@
 """A parameter's range, and the coordinate in which curves are followed across it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import wraps
 from math import exp, log
 from typing import Any
 
 import numpy as np
 
-from gacore.charts import FaceChart
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.model import Model, Path
 from gacore.scalars import Array
 from gacore.validation import REAL, is_sequence
+from gadyn.dynamics.charts import Charts
+from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, NEARLY_ZERO, SAFETY
 
-NEARLY_ZERO = 1e-200
-"""Where a logarithmic range that starts at 0 is followed down to."""
+type Span = Iterable[float | Fraction | str]
+"""The two ends of a range, as a user gives them."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Axis:
     logarithmic: bool
 
     @classmethod
-    def of(cls, model: Model, path: Path, span: Any) -> Axis:
+    def of(cls, model: Model, path: Path, span: Span | None) -> Axis:
         """The axis for a range as a user gives it, in either order, or for the usual range if None."""
         if not isinstance(path, str) and not callable(path):
             raise InputError(f'the parameter is {path!r}; give a path such as "mutation.rate", or a function')
@@ -50,8 +53,7 @@ class Axis:
             raise InputError(f"{path_name(path)} changes the length of the strings, so no branch runs along it")
         if low == 0:
             # If the map leaves the faces of the simplex only above 0, every decade down to 0 can differ.
-            on_faces = [isinstance(other.space.chart(other.advance), FaceChart) for other in models]
-            return cls(path, low, high, on_faces[0] and not on_faces[1])
+            return cls(path, low, high, Charts(models[0]).has_faces and not Charts(models[1]).has_faces)
         return cls(path, low, high, low > 0 and (bounds.logarithmic or high >= 30 * low))
 
     @property
@@ -85,13 +87,23 @@ class Axis:
             return NEARLY_ZERO if self.from_zero else self.low
         return min(self.high, max(self.low, exp(t) if self.logarithmic else t * self._unit))
 
+    def shown(self, t: float) -> float:
+        """`value` as results give it."""
+        value = self.value(t)
+        return 0.0 if value == NEARLY_ZERO else value
+
+    @property
+    def resolution(self) -> float:
+        """Solved values that are closer than this, at the top of the range, may be one."""
+        return SAFETY * ACCURACY * min(max(abs(self.low), abs(self.high)), SAFETY * (self.high - self.low)) / 4
+
     def weight(self, t: float) -> float:
         """As `Chart.weights`. Decades far below the top of the range count for less."""
         return 1 / (1 + (log(self.high) - t) / 12) ** 2 if self.logarithmic else 1.0
 
     def at(self, fraction: float) -> float:
         """The coordinate part of the way along the range, less its last decades if it runs down to 0."""
-        low, high = self.coordinate(self.high * 1e-6 if self.from_zero else self.low), self.coordinate(self.high)
+        low, high = self.coordinate(self.high * DIFFERENCE if self.from_zero else self.low), self.coordinate(self.high)
         return high if fraction == 1 else low + fraction * (high - low)
 
 

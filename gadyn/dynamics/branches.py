@@ -1,0 +1,137 @@
+"""The branches of a diagram, by continuation."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+
+from gacore.model import Model
+from gadyn.continuation.curve import Ending
+from gadyn.continuation.options import ContinuationOptions
+from gadyn.dynamics.axis import Axis
+from gadyn.dynamics.branch_set import MOST_CURVES, BranchSet, ChartedCurve, flips, meet
+from gadyn.dynamics.cycles import Iterated, orbit_of
+from gadyn.dynamics.detection import BRANCH_POINT, FLIP, slowest_points, stable_flags, upright_values
+from gadyn.dynamics.diagram import Branch, Interval
+from gadyn.dynamics.exploring import Exploration
+from gadyn.dynamics.jumps import acts_alike, smooth_pieces
+from gadyn.dynamics.problem import FixedPointProblem
+from gadyn.numerics.tolerances import NUDGE, SAFETY
+from gadyn.results.progress import Report
+
+JUMP = "jump"
+
+
+@dataclass
+class Findings:
+    """All that a diagram is made from."""
+
+    branches: list[Branch] = field(default_factory=list)
+    thresholds: list[float] = field(default_factory=list)
+    cycles: list[Branch] = field(default_factory=list)
+    continua: list[float] = field(default_factory=list)
+    unknown: list[Interval] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+
+    def add(self, exploration: Exploration, jumps: list[float] | None = None) -> Findings:
+        """Take in what was found over one smooth piece of the range, which may end beside `jumps`."""
+        found, axis = exploration.branches, exploration.axis
+        _agree_on_junctions(found)
+        for curve in found.curves:
+            branch = _branch(curve)
+            self.branches.append(_ended_at(branch, axis, jumps or []))
+            stable = stable_flags(curve.points)[0]
+            slowest = slowest_points(curve.problem, curve.points, stable)
+            self.thresholds += [axis.value(float(point.position[-1])) for point in slowest]
+            self.continua += map(axis.value, upright_values(curve.problem, curve.points))
+        self.unknown += [(axis.shown(low), axis.shown(high)) for low, high in exploration.unknown()]
+        self.unfinished += [words.format(f"{axis.name} = {axis.shown(t):.6g}") for t, words in exploration.troubles()]
+        self.unfinished += [f"there are more than {MOST_CURVES} branches, and the rest were left out"] * found.full
+        if not isinstance(found.problem.model, Iterated) and flips(found):
+            cycles = _doubled(found, phases_alike=False)
+            self.cycles += map(_branch, cycles.curves)
+            places = (f"{axis.name} = {axis.shown(t):.6g}" for t in cycles.failures())
+            self.unfinished += [f"a branch of period 2 could not be followed past {place}" for place in places]
+        return self
+
+
+def followed_branches(
+    model: Model, axis: Axis, stable_only: bool, options: ContinuationOptions | None, report: Report
+) -> Findings:
+    findings, (pieces, jumps) = Findings(), smooth_pieces(model, axis)
+    for piece in pieces:
+        is_constant = model.ga is not None and acts_alike(model, piece, *piece.grid(5).tolist(), tolerance=0)
+        branches = _seeded(FixedPointProblem(model, [piece], options), stable_only)
+        findings.add(Exploration(branches, report).run(is_constant=is_constant), jumps)
+    return findings
+
+
+def _seeded(problem: FixedPointProblem, stable_only: bool) -> BranchSet:
+    """No branches yet, or for an even period those that leave the flips of half that period."""
+    model = problem.model
+    if not isinstance(model, Iterated) or model.period % 2:
+        return BranchSet(problem, stable_only=stable_only)
+    half = model.once if model.period == 2 else Iterated(model.once, model.period // 2)
+    shorter = _seeded(FixedPointProblem(half, problem.axes, problem.options), stable_only=False)
+    return _doubled(Exploration(shorter).run().branches, stable_only=stable_only)
+
+
+def _doubled(found: BranchSet, stable_only: bool = False, phases_alike: bool = True) -> BranchSet:
+    """The branches of twice the period that leave the flips."""
+    model = found.problem.model
+    twice = Iterated(model.once, 2 * model.period) if isinstance(model, Iterated) else Iterated(model, 2)
+    problem = FixedPointProblem(twice, found.problem.axes, found.problem.options)
+    doubled = BranchSet(problem, stable_only=stable_only, phases_alike=phases_alike)
+    for source, flip in flips(found):
+        doubled.switch(source, flip, eigenvalue=-1)
+    return doubled
+
+
+def _agree_on_junctions(found: BranchSet) -> None:
+    """Every curve through a branch point gets the best estimate of it, so that intervals meet exactly."""
+    junctions = [(c.problem, point) for c in found.curves for point in c.points if point.event == BRANCH_POINT]
+    # The arms of a pitchfork place its state worse than the stem does.
+    junctions.sort(key=lambda pair: (abs(pair[1].tangent[-1]) < NUDGE, pair[1].error[-1]))
+    for index, (problem, point) in enumerate(junctions):
+        if (better := next((p for other, p in junctions[:index] if meet(problem, point, other, p)), None)) is not None:
+            point.position = better.position
+
+
+def _branch(found: ChartedCurve) -> Branch:
+    problem, curve, model = found.problem, found.curve, found.problem.model
+    curve = curve if curve.points[0].position[-1] <= curve.points[-1].position[-1] else curve.turned()
+    points, period = curve.points, model.period if isinstance(model, Iterated) else 1
+    states = np.array([problem.state(point.position) for point in points])
+    models = [problem.model_at(point.position[-1:]) for point in points]
+    orbits = [orbit_of(there, state) for there, state in zip(models, states, strict=True)]
+    heights = np.array([there.observe(orbit) for there, orbit in zip(models, orbits, strict=True)])
+    kinds = [point.event or "" for point in points]
+    for end in (0, -1) if period > 1 else ():  # where its phases meet, a cycle is born in a flip
+        meets = any(
+            problem.chart.distance(states[end], phase) < problem.options.resolution for phase in orbits[end][1:]
+        )
+        kinds[end] = FLIP if kinds[end] == BRANCH_POINT and meets and period % 2 == 0 else kinds[end]
+    return Branch(
+        np.array([problem.axes[0].shown(float(point.position[-1])) for point in points]),
+        states,
+        heights[:, 0],
+        *stable_flags(points),
+        np.cumsum([0, *(a.length(b.position - a.position) for a, b in pairwise(points))]),
+        tuple(kinds),
+        period,
+        complete=not curve.failures(),
+        ends=(curve.ends[0].value, curve.ends[1].value),
+        phases=heights if period > 1 else None,
+    )
+
+
+def _ended_at(branch: Branch, piece: Axis, jumps: list[float]) -> Branch:
+    """A branch that is marked where it reaches a jump, and ends at its very value."""
+    values, kinds, ends = branch.values.copy(), list(branch.kinds), list(branch.ends)
+    for end in (0, -1):
+        beside = [jump for jump in jumps if abs(values[end] - jump) <= SAFETY * piece.resolution]
+        if beside and ends[end] == Ending.RANGE:
+            values[end], kinds[end], ends[end] = beside[0], JUMP, Ending.JUMP.value
+    marked = np.array([bool(kind) for kind in kinds])
+    flags = {"stable": branch.stable & ~marked, "stable_in_model": branch.stable_in_model & ~marked}
+    return replace(branch, values=values, kinds=tuple(kinds), ends=(ends[0], ends[1]), **flags)

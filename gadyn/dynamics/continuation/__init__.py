@@ -1,1 +1,0 @@
-"""Following curves of fixed points through parameter space."""

@@ -1,1 +1,0 @@
-"""Linear algebra and Newton's method on any model. Arrays in, arrays out."""
