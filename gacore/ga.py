@@ -8,7 +8,7 @@ from gacore.description import Description, Parameter, immutable, part
 from gacore.errors import InputError
 from gacore.landscapes.base import Landscape
 from gacore.mutation import BitFlip, Mutation
-from gacore.rates import PerLength, flips_bounds, rate_of, read_rate
+from gacore.rates import PerLength, flips_bounds, rate_of
 from gacore.replacement import Comma, Plus, Replacement
 from gacore.scalars import Number, exact
 from gacore.selection.base import Selection
@@ -81,7 +81,7 @@ class GA(Description):
         elif crossover is not None:
             raise _not_a("crossover", crossover, "UniformCrossover(rate=0.5), or None")
         if not isinstance(mutation, Description):
-            mutation = BitFlip(read_rate(0 if mutation is None else mutation, length))
+            mutation = BitFlip(0 if mutation is None else mutation)  # type: ignore[arg-type]
         elif not isinstance(mutation, Mutation):
             raise _not_a("mutation", mutation, "0.01 or BitFlip(0.01)")
         if replacement is not None and not isinstance(replacement, Replacement):
@@ -112,8 +112,6 @@ class GA(Description):
         if path == FLIPS:
             self._single_rate()
             path, value = "mutation.rate", rate_of(value, self.length)
-        elif type(value) is str and path in ("mutation.rate", "mutation.back_rate"):
-            value = read_rate(value, self.length)
         return Description.with_parameter(self, path, value)
 
     def _single_rate(self) -> Number:
@@ -130,17 +128,12 @@ class GA(Description):
 
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
-        """A rate such as "1/n" is read once the landscape has given its length."""
+        """A mutation's `flips` stands for its rate, as the path "mutation.flips" does."""
         mutation = arguments.get("mutation")
-        if not isinstance(mutation, Mapping):
-            return super().from_arguments(arguments)
-        ga = super().from_arguments({**arguments, "mutation": 0})
-        if "flips" in mutation and mutation.get("kind", BitFlip.kind) == BitFlip.kind:  # it overrides a rate
-            mutation = {**mutation, "rate": rate_of(mutation["flips"], ga.length)}
-            del mutation["flips"]
-        rates = {key: read_rate(mutation[key], ga.length) for key in ("rate", "back_rate") if key in mutation}
-        is_none = mutation == {"kind": "none"}
-        return ga if is_none else ga.with_parameter("mutation", Mutation.from_dict({**mutation, **rates}))
+        if isinstance(mutation, Mapping) and "flips" in mutation and mutation.get("kind", "bit-flip") == "bit-flip":
+            others = {key: value for key, value in mutation.items() if key != "flips"}
+            arguments = {**arguments, "mutation": others | {"rate": f"{mutation['flips']}/n"}}
+        return super().from_arguments(arguments)
 
     def __repr__(self) -> str:
         parts = (f"{name}={part!r}" for name, part in vars(self).items() if part is not None or name == "crossover")

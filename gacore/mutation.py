@@ -10,7 +10,7 @@ from gacore.arithmetic import FLOAT64, Arithmetic
 from gacore.description import Description, immutable, number
 from gacore.errors import InputError
 from gacore.masks import distribution, mask_distribution, require_mask_length
-from gacore.rates import read_rate
+from gacore.rates import at_length, read_rate
 from gacore.scalars import Array, Number, exact, is_symbolic
 from gacore.stored import stored_as
 from gacore.validation import PROBABILITY, Bounds, Scalar, Scalars
@@ -48,7 +48,7 @@ class BitFlip(Mutation):
     Parameters
     ----------
     rate : number or sequence of numbers
-        The chance that a bit flips, or one chance for each locus.
+        The chance that a bit flips, or one chance for each locus. In a GA, "1/n" or "1.5/n" follows the length.
     back_rate : number or sequence of numbers, optional
         The chance of 1→0, where it differs. `rate` is then that of 0→1.
 
@@ -64,8 +64,15 @@ class BitFlip(Mutation):
     rate: Scalar | Scalars = number(_RATE, many=None)
     back_rate: Scalar | Scalars | None = number(_RATE, default=None, many=None)
 
+    def __post_init__(self) -> None:
+        if type(self.rate) is not float or self.back_rate is not None:
+            vars(self).update(rate=read_rate(self.rate), back_rate=read_rate(self.back_rate))
+        super().__post_init__()
+
     def check_length(self, length: int) -> None:
         for name, rates in (("rate", self.rate), ("back_rate", self.back_rate)):
+            if at_length(rates, length) is not rates:
+                raise InputError(f"BitFlip {name} is {rates!r}, which only a GA works out; here, give a number")
             if isinstance(rates, tuple) and len(rates) != length:
                 raise InputError(
                     f"BitFlip {name} has {len(rates)} entries, but the landscape has length {length}; "
@@ -75,11 +82,9 @@ class BitFlip(Mutation):
     def for_length(self, length: int) -> Mutation:
         if type(self.rate) is float and self.back_rate is None:
             return self
-        self.check_length(length)
-        rate, back_rate = read_rate(self.rate, length), read_rate(self.back_rate, length)
-        if rate is self.rate and back_rate is self.back_rate:
-            return self
-        return replace(self, rate=rate, back_rate=back_rate)
+        rate, back_rate = at_length(self.rate, length), at_length(self.back_rate, length)
+        is_same = rate is self.rate and back_rate is self.back_rate
+        return Mutation.for_length(self if is_same else replace(self, rate=rate, back_rate=back_rate), length)
 
     def locus_rates(self, length: int) -> tuple[tuple[Number, ...], tuple[Number, ...]]:
         """The 0→1 rates and the 1→0 rates, locus by locus."""

@@ -8,6 +8,8 @@ from gacore.scalars import Number, exact, is_symbolic
 from gacore.validation import Bounds
 
 _PER_LENGTH = re.compile(r"(.+?)\s*/\s*[nNlLℓ]\s*")
+_NO_LENGTH = 10**12
+"""Longer than any landscape."""
 
 
 class PerLength(Fraction):
@@ -47,11 +49,14 @@ def rate_of(flips: object, length: int) -> Number:
     return count / length if is_symbolic(count) and not count.is_Rational else PerLength(count, length)
 
 
-def read_rate(value: Any, length: int) -> Any:
-    """`value`, with a rate such as "1.5/n" worked out for this length."""
-    if type(value) is PerLength:
-        return value if value.length == length else rate_of(value.flips, length)
-    if isinstance(value, str) and (match := _PER_LENGTH.fullmatch(value)):
-        flips = flips_bounds(length).check(f"the number of flips in the rate {value!r}", match[1])
-        return rate_of(float(flips) if "." in match[1] and exact(float(flips)) == flips else flips, length)
-    return value
+def read_rate(value: Any) -> Any:
+    """`value`, unless it is text such as "1.5/n". That becomes a rate that waits for a GA to give it a length."""
+    if not (isinstance(value, str) and (match := _PER_LENGTH.fullmatch(value))):
+        return value
+    flips = Bounds(0).check(f"the number of flips in the rate {value!r}", match[1])
+    return rate_of(float(flips) if "." in match[1] and exact(float(flips)) == flips else flips, _NO_LENGTH)
+
+
+def at_length(rate: Any, length: int) -> Any:
+    """A rate as it is on strings of this length."""
+    return rate_of(rate.flips, length) if type(rate) is PerLength and rate.length != length else rate

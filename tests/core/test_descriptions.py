@@ -53,7 +53,8 @@ def classes(*parts, **named):
         (lambda: gd.GA(NEEDLE, None), "selection is None"),
         (lambda: gd.GA(NEEDLE, replacement=1), "must be a replacement"),
         (lambda: gd.Comma(0), "offspring is 0"),
-        (lambda: gd.GA(NEEDLE, mutation="5/n"), r"'5/n' is '5'.*\[0, 4\]"),
+        (lambda: gd.GA(NEEDLE, mutation="5/n"), r"flips per string is 5.*\[0, 4\]"),
+        (lambda: gd.correlation_length(NEEDLE, gd.BitFlip("1/n")), "only a GA works out"),
         (lambda: gd.GA(NEEDLE, mutation=gd.FlipCount(5)), "flips 5 loci.*length 4"),
         (lambda: gd.FlipCount({1: 0.5, 2: 0.4}), "sum to 0.9"),
         (lambda: gd.FlipCount({1: 0.5, "1": 0.5}), "twice"),
@@ -99,7 +100,14 @@ def test_a_rate_per_string_follows_the_length(text, flips):
     ga = gd.GA(gd.OneMax(10), mutation=text)
     stored = gd.GA.from_dict(json.loads(json.dumps(ga.to_dict())))
     changed = gd.GA(gd.OneMax(10)).with_parameter("mutation.rate", text)
-    for same in (ga, stored, changed, pickle.loads(pickle.dumps(ga)), copy.deepcopy(ga)):
+    for same in (
+        ga,
+        stored,
+        changed,
+        gd.GA(ga.landscape, mutation=gd.BitFlip(text)),
+        pickle.loads(pickle.dumps(ga)),
+        copy.deepcopy(ga),
+    ):
         assert same.mutation.rate == Fraction(flips, 10)
         assert same.with_parameter("landscape.length", 70).mutation.rate == Fraction(flips, 70)
         assert same.parameter("mutation.flips").value == flips
