@@ -10,12 +10,14 @@ from gacore.engine import Engine
 from gacore.errors import LimitError
 from gacore.ga import GA
 from gacore.model import Linearisation
+from gacore.mutation import BitFlip, CountMutation, FlipCount
 from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import no_parents
 from gacore.spaces import StateLike
 from gacore.stored import stored_as
 from unitation.conditioning import ClassConditioning, slow_mode
+from unitation.count_mutation import ClassCountMutation, CountSymmetry
 from unitation.formulas import run_generations
 from unitation.matrices import length_refusal
 from unitation.starts import ClassStarts
@@ -71,7 +73,10 @@ class UnitationModel(Engine):
             self._crossover = ClassCrossover(ga.crossover, ga.length, self.arithmetic)
         if previous is not None and previous.ga.mutation is ga.mutation:
             self._mutation = previous._mutation
+        elif isinstance(ga.mutation, CountMutation):
+            self._mutation = ClassCountMutation(ga.mutation, ga.length, self.arithmetic)
         else:
+            assert isinstance(ga.mutation, BitFlip)
             self._mutation = ClassMutation(ga.mutation, ga.length, self.arithmetic)
 
     @property
@@ -115,7 +120,7 @@ class UnitationModel(Engine):
         by_up, by_down = self._mutation.rate_derivatives(self._crossover.apply(selected)[0])
         if path == "mutation.back_rate":
             return by_down
-        return by_up + by_down if self.ga.mutation.back_rate is None else by_up
+        return by_up + by_down if self.parameter("mutation.back_rate").value is None else by_up
 
     @property
     def starts(self) -> ClassStarts:
@@ -127,4 +132,6 @@ class UnitationModel(Engine):
 
     @property
     def symmetry(self) -> ClassSymmetry:
-        return ClassSymmetry(self.selector, self._crossover, self._mutation)
+        # A heavy tail is a mixture of bit flips at rates up to 1/2, so what holds of their blocks holds of its own.
+        kind = CountSymmetry if isinstance(self.ga.mutation, FlipCount) else ClassSymmetry
+        return kind(self.selector, self._crossover, self._mutation)

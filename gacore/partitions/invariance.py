@@ -15,7 +15,7 @@ from gacore.ga import GA
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import LONGEST_LISTED
 from gacore.landscapes.terms import CountTerm, FunctionTerm, SchemaTerm, TableTerm, function_values
-from gacore.mutation import BitFlip
+from gacore.mutation import BitFlip, CountMutation
 from gacore.scalars import Number, exact
 from gacore.strings import unitations
 
@@ -27,7 +27,7 @@ def operator_violation(ga: GA) -> str | None:
     """What in crossover or mutation tells any two loci apart, the rates of single loci aside."""
     if type(ga.crossover) not in (NoneType, UniformCrossover, GenePool):
         return f"{type(ga.crossover).__name__} tells loci apart, unlike UniformCrossover and GenePool"
-    if not isinstance(ga.mutation, BitFlip):
+    if not isinstance(ga.mutation, BitFlip | CountMutation):
         return f"{type(ga.mutation).__name__} tells loci apart, unlike BitFlip with one rate"
     return None
 
