@@ -11,6 +11,7 @@ from gadyn.files.options import Options, setting
 from gadyn.files.sheets import Sheet, is_numeral, words
 
 _GENOTYPE = {"genotype", "genotypes", "haplotype", "sequence", "seq", "string", "bitstring", "bits", "alleles"}
+_MUTATIONS = {"mutant", "mutants", "mutation", "mutations", "variant", "aa_substitutions"}
 _ONES = re.compile(r"((n|num|number) (of )?)?(ones|mutations)( count)?|unitation( class)?|u")
 _NEVER_LOCI = {"", "replicate", "rep", "batch", "block", "plate", "run", "index", "id", "row", "unnamed", "ones"}
 _is_summary = re.compile(r"(?!MEAN$|MEDIAN$)(?i:(grand )?totals?|sum|summary|mean|average|median):?").fullmatch
@@ -100,10 +101,12 @@ def _unnamed_keys(sheet: Sheet, values: Sequence[int], options: Options) -> Keys
         likely = [j for j, cells in held.items() if str(options.reference).upper() in map(str.upper, cells)]
     widths = {j: {*map(len, cells)} for j, cells in held.items() if all(map(str.isalpha, cells))}
     if not likely:
-        likely = [j for j in held if mutation_lists(sheet.columns[j])]
-        likely = likely or [j for j, width in widths.items() if len(held[j]) > 1 and len(width) == 1 < min(width)]
+        lists = [j for j in held if mutation_lists(sheet.columns[j])]
+        likely = lists or [j for j, width in widths.items() if len(held[j]) > 1 and len(width) == 1 < min(width)]
         ones = sheet.find(is_ones_heading, "ones")
         if ones is None or ones in likely or options.reference or _counts_loci(sheet, ones, values):
+            if named := [j for j in lists if sheet.names[j].lower() in _MUTATIONS and options.reference is None]:
+                return Keys(named[0], _labelled_loci(sheet, named[0], values))  # a 0/1 column may be only a flag
             if loci := _locus_columns(sheet, [*values, ones], complete=options.missing is None):
                 return Keys(loci=loci)
         elif not likely or options.replicates or len(held[ones]) == len(sheet.rows):
@@ -135,9 +138,11 @@ def binary_columns(sheet: Sheet, taken: Container[int | None], share: float = 1)
     columns = []
     for column, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)):
         if column not in taken and _may_be_locus(name):
-            counts = Counter(map(allele, cells))
-            bits = counts["0"] + counts["1"]
-            if bits == len(cells) or (counts["0"] and bits > share * len(cells)):  # replicates count from 1
+            counts = {cell: count for cell, count in Counter(cells).items() if allele(cell) in ("0", "1")}
+            bits = sum(counts.values())
+            if bits == len(cells) or (
+                "0" in map(allele, counts) and bits > share * len(cells)
+            ):  # replicates count from 1
                 columns.append(column)
     return columns
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ type IsHeading = Callable[[str], bool]
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 200, 100_000
+_MAGELLAN = re.compile(r"\s*[2-9]([ \t]+[2-9])+[ \t]*[\r\n][-+.\deE\s]+")
+_R_ROW = re.compile(r'[\r\n]"1",[^"]')
 _SPLIT = re.compile(r"[-+−]?\d+,\d+([eE].+|%)?")
 """Two cells that may be one number with a decimal comma."""
 
@@ -81,6 +84,8 @@ def _from_text(text: str, origin: str, is_heading: IsHeading) -> Sheet:
         if not isinstance(data, dict):
             raise InputError(f"{origin} holds a JSON list; give gpmap's object, or one from genotypes to fitness")
         return _from_mapping(data, origin, is_heading)
+    if _MAGELLAN.fullmatch(text) and " " in text:  # it takes any white space between numbers
+        text = text.replace("\t", " ")
     merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS}
     most = max(body for _, body in merits.values())
     delimiter = max((key for key, (_, body) in merits.items() if 2 * body >= most), key=merits.__getitem__)
@@ -93,10 +98,12 @@ def _from_text(text: str, origin: str, is_heading: IsHeading) -> Sheet:
     if header is None and not lines:
         raise InputError(f"{origin}: found no table; it needs a header, such as genotype,fitness, and then rows")
     if not counted and any(len(line.cells) > len(names) for line in lines):
-        names = _with_unnamed_column(header, lines, delimiter, origin)
-    rows = zip_longest([name.lstrip("# ") for name in names], *(line.cells for line in lines), fillvalue="")
-    sheet = _from_columns(origin, [(column[0], column[1:]) for column in rows], [line.number for line in lines])
-    return replace(sheet, row_word="line", delimiter=delimiter, counted=counted)
+        names = _with_unnamed_column(header, lines, delimiter == "," and not _R_ROW.search(text), origin)
+    if not lines:
+        raise InputError(f"{origin}: the table has no rows")
+    columns = list(zip_longest([name.lstrip("# ") for name in names], *(line.cells for line in lines), fillvalue=""))
+    names, numbers = [column[0] for column in columns], [line.number for line in lines]
+    return Sheet(origin, names, [column[1:] for column in columns], numbers, "line", delimiter, counted)
 
 
 def _lines(text: str, delimiter: str, origin: str, strict: bool = False) -> Iterator[_Line]:
@@ -123,40 +130,44 @@ def _layout(lines: list[_Line], is_heading: IsHeading) -> tuple[_Line | None, li
     for top in range(len(lines) - 1):
         if known is not None and known < top and len(lines[known].cells) == len(lines[-1].cells):
             break  # these are rows already
-        if counted := _counted(lines[top], lines[top + 1 :]):
-            above = list(takewhile(_is_above_rows, lines[top + 1 :]))
-            return max(above, key=lambda line: len(line.cells), default=None), counted, top + 1 + len(above)
+        counts = {column: _whole(cell) for column, cell in enumerate(lines[top].cells) if cell}
+        if min(counts.values()) > 1 and _are_allele_counts(counts, lines[top + 1 :]):
+            above = list(takewhile(partial(_is_above_rows, counts), lines[top + 1 :]))
+            return max(above, key=lambda line: len(line.cells), default=None), list(counts), top + 1 + len(above)
     words = max(takewhile(lambda index: not wide[index].is_data, wide), default=None)  # the last line before the rows
     if (header := words if known is None else known) is not None:
         return lines[header], [], header + 1
     return None, [], next((index for index, line in wide.items() if line.is_data), len(lines))
 
 
-def _is_above_rows(line: _Line) -> bool:
+def _are_allele_counts(counts: dict[int, int], later: list[_Line]) -> bool:
+    """Whether most rows below a line such as MAGELLAN's "2 2 3" hold numbers under those counts, and more."""
+    rows = [line for line in later if line.is_data]
+    if len(counts) == 1 and len(rows) > max(counts.values()):  # a lone number is more likely the number of loci
+        return False
+    return 2 * sum(_fits(counts, row) and len(row.cells) > len(counts) for row in rows) > len(rows)
+
+
+def _fits(counts: dict[int, int], line: _Line) -> bool:
+    return all(column < len(line.cells) and 0 <= _whole(line.cells[column]) < n for column, n in counts.items())
+
+
+def _is_above_rows(counts: dict[int, int], line: _Line) -> bool:
     """Whether a line is a title or a header, whose loci may be named by position, as 69 and 104."""
-    return "0" not in line.cells and not all(map(is_numeral, filter(None, line.cells)))
-
-
-def _counted(line: _Line, later: list[_Line]) -> list[int]:
-    """The columns of a line such as MAGELLAN's "2 2 3", if most rows below it hold numbers under those counts."""
-    counts = {column: _whole(cell) for column, cell in enumerate(line.cells) if cell}
-    if not all(count > 1 for count in counts.values()):
-        return []
-    below = [other.cells for other in later if other.is_data]
-    rows = [cells for cells in below if len(cells) >= max(len(line.cells), len(counts) + 1)]
-    fitting = sum(all(0 <= _whole(row[column]) < count for column, count in counts.items()) for row in rows)
-    return list(counts) if 2 * fitting > len(below) else []
+    return not _fits(counts, line) and not all(map(is_numeral, filter(None, line.cells)))
 
 
 def _whole(cell: str) -> int:
     return int(found[1]) if (found := WHOLE.fullmatch(cell)) else -1
 
 
-def _with_unnamed_column(header: _Line | None, lines: list[_Line], delimiter: str, origin: str) -> list[str]:
+def _with_unnamed_column(
+    header: _Line | None, lines: list[_Line], commas_may_be_decimal: bool, origin: str
+) -> list[str]:
     """The names, where rows are longer than the header: R names no column of row names, and people no last one."""
     named = len(header.cells) if header else 2
     wide = [line for line in lines if len(line.cells) > named]
-    splits_numbers = delimiter == "," and all(
+    splits_numbers = commas_may_be_decimal and all(
         _SPLIT.fullmatch(",".join(line.cells[named - 1 : named + 1])) for line in wide
     )
     if header is not None and not splits_numbers:

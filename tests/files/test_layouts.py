@@ -50,6 +50,13 @@ LAYOUTS = {
     "MAGELLAN": ("2 2\n" + ROWS, {}, None),
     "MAGELLAN, with errors": ("2 2 \n" + ROWS.replace("\n", " 0.01\n"), {}, None),
     "MAGELLAN, with three alleles": (THREE_DIGITS, {"variant": "21"}, None),
+    "MAGELLAN, with tabs among its spaces": ("2 2\n0 0\t1\n0 1\t1.1\n1 0\t1.2\n1 1\t1.5\n", {}, None),
+    "MAGELLAN, with a gap": ("2 2\n1 1 NA\n" + ROWS.replace("1 1 1.5\n", ""), {"missing": 1.5}, None),
+    "substitutions beside a flag": (
+        "mutant,fitness,viable\nA104C,1.1,0\nV39A,1.2,1\nV39A:A104C,1.5,1\n",
+        {"missing": 1, "replicates": "mean"},
+        "V39A A104C",
+    ),
     "allele counts": (COUNTED, {}, "A12G C40T"),
     "allele counts above what was measured": (COUNTED.replace("2,2,,", "2,5,,"), {}, "A12G C40T"),
     "loci named by position": (COUNTED.replace("A12G,C40T", "69,104"), {}, "69 104"),
@@ -87,6 +94,10 @@ def test_a_layout_reads_as_it_is(name, newline, tmp_path):
     (tmp_path / "table.txt").write_text(text, newline="")
     settings = {f"landscape.{option}": value for option, value in options.items()}
     assert gd.read_ga(tmp_path / "table.txt", settings).landscape == expected
+
+
+def test_r_row_names_are_not_taken_for_decimal_commas():
+    assert gd.read_fitness_table(io.StringIO('"A","Fitness"\n"1",0,3\n"2",1,4\n')).values == (3, 4)
 
 
 def test_the_same_from_memory():
