@@ -6,20 +6,20 @@ of the derivative there are the other eigenvalues of A, divided by that class's 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from math import log, ulp
+from typing import NamedTuple
 
 import numpy as np
 
 from gacore.arithmetic import Digits
 from gacore.compilation import compiled, formula
 from gacore.engine import Engine
-from gacore.errors import NotIsolatedError
 from gacore.partitions import Strings
 from gacore.scalars import Array
 from gacore.selection.selector import NoParentsError
+from gadyn.dynamics.judging import not_isolated
 from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.points import FixedPoint
 from gadyn.dynamics.theory.mutation import MutationOperator, log_class_sizes
@@ -38,8 +38,7 @@ def is_linear(model: Engine) -> bool:
     return ga.selection.is_linear and (idle or getattr(ga.crossover, "bias", None) in (0, 1))
 
 
-@dataclass(frozen=True, eq=False)
-class Classes:
+class Classes(NamedTuple):
     """The communicating classes of the viable states, each before those that it leads to."""
 
     members: list[Array]
@@ -71,20 +70,48 @@ def _walks(step: Callable[[Array], Array], size: int) -> Array:
     return reached > 0
 
 
+class Roots(NamedTuple):
+    """The logarithm of each class's root, in two parts so that equal weights cancel exactly."""
+
+    weights: Array
+    """That of the class's largest weight."""
+    rests: Array
+    errors: Array
+
+    def leads(self, indices: Array) -> Array:
+        """[b, c] is the logarithm of the root of class `indices[b]` over that of c."""
+        leads = (self.weights[indices, None] - self.weights) + (self.rests[indices, None] - self.rests)
+        return np.where(np.isnan(leads), -np.inf, leads)
+
+    def clear_leads(self) -> Array:
+        """All the `leads`, with 0 where rounding hides the sign."""
+        leads, weights = self.leads(np.arange(len(self.weights))), self.weights
+        noise = self.errors + EPSILON * (1 + np.abs(weights)) * (weights != weights[:, None])
+        return np.where(np.abs(leads) > SAFETY * (noise + noise.T), leads, 0)
+
+
 class LinearTheory:
     """The fixed points of one model, by class. It raises `UnresolvedError` where they are out of reach."""
 
     def __init__(
-        self, model: Engine, accuracy: float, *, all_eigenvalues: bool, mutation: MutationOperator | None = None
+        self, model: Engine, accuracy: float, *, all_eigenvalues: bool, previous: LinearTheory | None = None
     ) -> None:
-        self.model, self.accuracy, self.mutation = model, accuracy, mutation or MutationOperator(model)
+        self.model, self.accuracy, self.mutation = model, accuracy, MutationOperator(model)
+        if previous is not None and previous.model.ga.mutation is model.ga.mutation:
+            self.mutation = previous.mutation
         self.viable = np.flatnonzero(model.selector.log_weights > -np.inf)
         self.log_weights = model.selector.log_weights[self.viable]
         self.dense = model.space.size <= LARGEST_DENSE
         if isinstance(model.space, Strings) and self.mutation.mixes and not all_eigenvalues:
             self.dense = model.space.size <= _LARGEST_CHEAP
-        self.classes = self._classes()
+        same = previous and np.array_equal(previous.viable, self.viable) and self.mutation.has_zeros_of(previous.mutation)
+        self.classes: Classes = previous.classes if previous and same else self._classes()
         self._solved: dict[int, tuple[Nonnegative, Perron]] = {}
+
+    def is_like(self, other: LinearTheory) -> bool:
+        """Whether the two have the same classes, linked in the same way."""
+        ours, theirs = ((t.viable, *t.classes.members, t.classes.leads_to, t.classes.periodic) for t in (self, other))
+        return self.classes is other.classes or (len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs, strict=True)))
 
     def mutated(self, selected: Array) -> Array:
         """The children of parents that are given on the viable states, in rows."""
@@ -136,7 +163,7 @@ class LinearTheory:
             logs = self._logs if len(members) == len(self.viable) else self._logs[np.ix_(members, members)]
             return Dense((logs + logs.T) / 2 + (weights + weights[:, None]))
         before, after = np.exp(weights + balance), np.exp(weights - balance)
-        diagonal = self.mutation.unchanged[self.viable] * np.exp(2 * weights)
+        diagonal = np.exp(self.mutation.log_unchanged[self.viable] + 2 * weights)
         if balance.min() < log(TINY) / 4 or (weights.min() < log(TINY) / 4 and diagonal.max() < EPSILON):
             raise UnresolvedError("the model is too large for numbers beyond float64's range")
         return Implicit(lambda v: after * self._among_viable(before * v), diagonal, 0.0)
@@ -177,37 +204,36 @@ class LinearTheory:
         return self._solved[index]
 
     @cached_property
-    def _log_roots(self) -> Array:
-        """Rows: the logarithm of each class's largest weight, that of its root over this weight, and the error."""
+    def roots(self) -> Roots:
         first = [members[0] for members in self.classes.members]
-        staying = self._logs.diagonal()[first] if self.dense else np.log(self.mutation.unchanged[self.viable[first]])
-        roots = np.array([self.log_weights[first], staying, -EPSILON * np.nan_to_num(staying, neginf=0)])
+        if self.dense and not self.mutation.is_one_way:
+            rests = self._logs.diagonal()[first]
+        else:
+            rests = self.mutation.log_unchanged[self.viable[first]]
+        roots = Roots(self.log_weights[first], rests, -EPSILON * np.nan_to_num(rests, neginf=0))
         for index, members in enumerate(self.classes.members):
             if len(members) > 1:
                 matrix, found = self._solve(index)
                 rest = np.log1p(found.excess) if matrix.top == 1 else np.log(matrix.top + found.excess)
-                roots[:, index] = self.log_weights[members].max(), matrix.log_unit + rest, found.error
+                roots.weights[index], roots.errors[index] = self.log_weights[members].max(), found.error
+                rests[index] = matrix.log_unit + rest
         return roots
 
     @cached_property
-    def leads(self) -> Array:
-        """[b, c] is the logarithm of b's root over c's. Equal weights cancel exactly."""
-        weights, rests, _ = self._log_roots
-        leads: Array = (weights[:, None] - weights) + (rests[:, None] - rests)
-        return np.where(np.isnan(leads), -np.inf, leads)
-
-    @cached_property
     def clear_leads(self) -> Array:
-        """The `leads`, with 0 where rounding hides the sign."""
-        weights, _, errors = self._log_roots
-        noise = errors + errors[:, None] + EPSILON * (1 + np.abs(weights)) * (weights != weights[:, None])
-        return np.where(np.abs(self.leads) > SAFETY * np.maximum(noise, noise.T), self.leads, 0)
+        return self.roots.clear_leads()
 
     @cached_property
     def founders(self) -> Array:
         """The classes that have a fixed point."""
         outgrown = (self.classes.leads_to & (self.clear_leads <= 0)).any(axis=1)
-        return np.flatnonzero(~outgrown & (self._log_roots[1] > -np.inf))
+        return np.flatnonzero(~outgrown & (self.roots.rests > -np.inf))
+
+    @property
+    def leaders(self) -> Array:
+        """The `founders` that no class outgrows."""
+        leaders: Array = self.founders[self.clear_leads[self.founders].min(axis=1) >= 0]
+        return leaders
 
     @property
     def is_isolated(self) -> bool:
@@ -226,8 +252,8 @@ class LinearTheory:
 
     def _descend(self, selected: Array, founders: Array) -> None:
         """Fill in the logarithms of the selected population in the classes that each founder leads to."""
-        classes, (weights, rests, _) = self.classes.members, self._log_roots
-        leads = np.where(self.classes.leads_to[founders], self.leads[founders], np.nan)
+        classes, (weights, rests, _) = self.classes.members, self.roots
+        leads = np.where(self.classes.leads_to[founders], self.roots.leads(founders), np.nan)
         # The logarithm of a class's largest weight over (the founder's root less its own).
         gains = (weights - weights[founders, None]) - rests[founders, None] - np.log(-np.expm1(-leads))
         for single, run in groupby(range(len(classes)), lambda index: len(classes[index]) == 1):
@@ -289,7 +315,7 @@ class LinearTheory:
 
     def eigenvalues(self, index: int) -> Array:
         """Those of the derivative at a class's fixed point: all of them if the matrix is dense."""
-        ratios = np.exp(-self.leads[index])
+        ratios = np.exp(-self.roots.leads(np.array([index]))[0])
         parts = [np.delete(ratios, index), np.zeros((self.model.space.size - len(self.viable)) * self.dense)]
         for other, members in enumerate(self.classes.members):
             if len(members) > 1:
@@ -304,10 +330,8 @@ class LinearTheory:
 
     def fixed_points(self, stable_only: bool) -> list[FixedPoint]:
         if not self.is_isolated:
-            raise NotIsolatedError("the fixed points are not isolated; raise the mutation rate, or break the ties")
-        founders = self.founders
-        if stable_only:
-            founders = founders[self.clear_leads[founders].min(axis=1) >= 0]
+            raise not_isolated()
+        founders = self.leaders if stable_only else self.founders
         points = []
         for index, state in zip(founders.tolist(), self.populations(founders), strict=True):
             inner, margin = self.margins(index, state)

@@ -32,6 +32,17 @@ class MutationOperator:
         return self.rates is not None and bool(((self.rates > 0) & (self.rates < 1)).all())
 
     @property
+    def is_one_way(self) -> bool:
+        """Whether no string is known to come back once it has changed."""
+        return self.rates is not None and not self.rates.all(axis=0).any()
+
+    def has_zeros_of(self, other: MutationOperator) -> bool:
+        """Whether the same entries of the two matrices are known to be 0."""
+        if self.rates is None or other.rates is None:
+            return self is other
+        return all(np.array_equal(self.rates == rate, other.rates == rate) for rate in (0, 1))
+
+    @property
     def is_semidefinite(self) -> bool:
         return self.rates is not None and bool((self.rates.sum(axis=0) <= 1).all())
 
@@ -70,13 +81,19 @@ class MutationOperator:
         return balance
 
     @cached_property
-    def unchanged(self) -> Array:
-        """The chance that no bit flips, which is at most M[j, j]."""
-        if self.rates is None or np.array_equal(*self.rates):
-            zeros = self.space.index("0" * self.space.length)
-            return np.full(self.space.size, self.apply(self.space.vertex(zeros))[zeros])
-        chances: Array = np.where(representatives(self.space), 1 - self.rates[1], 1 - self.rates[0]).prod(axis=1)
-        return chances
+    def log_unchanged(self) -> Array:
+        """The logarithm of the chance that no bit flips, which is at most M[j, j]."""
+        space = self.space
+        if self.rates is None:
+            zeros = space.index("0" * space.length)
+            return np.full(space.size, np.log(self.apply(space.vertex(zeros))[zeros]))
+        of_zero, of_one = np.log1p(-self.rates)
+        if np.array_equal(of_zero, of_one):
+            return np.full(space.size, of_zero.sum())
+        if isinstance(space, UnitationClasses):
+            total: Array = np.cumsum([0, *of_one]) + np.cumsum([0, *of_zero])[::-1]
+            return total
+        return np.where(representatives(space), of_one, of_zero).sum(axis=1)  # type: ignore[no-any-return]
 
     @cached_property
     def logs(self) -> Array:

@@ -1,0 +1,186 @@
+"""Diagrams of linear selection without crossover.
+
+Each class has a branch for as long as it outgrows those that it leads to. Nothing folds: the only bifurcations are
+where two roots cross. Between them an error threshold is a crossing that is avoided.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gacore.engine import Engine
+from gacore.scalars import Array
+from gadyn.continuation.curve import Ending
+from gadyn.dynamics.axis import Axis
+from gadyn.dynamics.diagram import Branch
+from gadyn.dynamics.judging import not_isolated
+from gadyn.dynamics.theory.branches import BRANCH_POINT, Node, as_branch, coarse_steps, dips, grid, midway, slowest
+from gadyn.dynamics.theory.linear import LinearTheory, Roots, is_linear
+from gadyn.dynamics.theory.mutation import representatives
+from gadyn.numerics.nonnegative import UnresolvedError
+from gadyn.numerics.roots import root_between
+from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, NEARLY_ZERO, RESOLVED, SAFETY, SLOW
+
+_FEW_BRANCHES = 8
+"""With more, the unstable ones are drawn from the first grid alone."""
+
+
+class _Crossing(NamedTuple):
+    """At `value`, class `index` starts or stops outgrowing all its rivals, of which `rival` is the last."""
+
+    value: float
+    index: int
+    rival: int
+    starts: bool
+
+
+class LinearDiagram:
+    def __init__(self, model: Engine, axis: Axis, stable_only: bool) -> None:
+        self.model, self.axis, self.stable_only = model, axis, stable_only
+        self.latest: LinearTheory | None = None
+        self.middle = self._theory(grid(axis)[len(grid(axis)) // 2])
+        if not self.middle.describes_the_step:
+            raise UnresolvedError("the engine has a step of its own")
+        self.roots: dict[float, Roots] = {}
+        self.nodes: dict[int, dict[float, Node]] = defaultdict(dict)
+
+    def _theory(self, value: float, accuracy: float = LAST_STEP) -> LinearTheory:
+        model = self.model.with_parameter(self.axis.path, value)
+        if not is_linear(model):
+            raise UnresolvedError("the theory does not hold throughout")
+        self.latest = LinearTheory(model, accuracy, all_eigenvalues=False, previous=self.latest)
+        return self.latest
+
+    def _regular(self, value: float, accuracy: float = LAST_STEP) -> LinearTheory:
+        if not (theory := self._theory(value, accuracy)).is_like(self.middle):
+            raise UnresolvedError("the communicating classes change inside the range")
+        return theory
+
+    def _inside(self, end: float, other: float) -> float:
+        """An end of the range, or the limit towards it where a rate or a weight vanishes there or two roots tie."""
+        for value in (end, end or np.copysign(NEARLY_ZERO, other)):
+            theory = self._theory(value)
+            if theory.is_like(self.middle) and np.array_equal(theory.clear_leads == 0, self.middle.clear_leads == 0):
+                return value
+        return end + ACCURACY * (other - end)
+
+    def _sample(self, value: float, everything: bool = False) -> None:
+        theory = self._regular(value)
+        self.roots[value], founders = theory.roots, theory.founders
+        if self.stable_only or (len(founders) > _FEW_BRANCHES and not everything):
+            founders = theory.leaders
+        for index, state in zip(founders.tolist(), theory.populations(founders), strict=True):
+            self.nodes[index][value] = Node(value, state, theory.model.observe(state), *theory.margins(index, state))
+
+    def _crossings(self, rivals: Array) -> Iterator[_Crossing]:
+        """Each pair of roots is taken to cross at most once between two neighbouring values of the grid."""
+        def lead(index: int, others: Array, t: float) -> float:
+            return float(self._regular(self.axis.value(t)).roots.leads(np.array([index]))[0, others].min())
+
+        ahead = ((value, self.roots[value].clear_leads() > 0) for value in sorted(self.roots))
+        for (low, before), (high, after) in pairwise(ahead):
+            changing, known = rivals & (before != after), list[float]()
+            behind = rivals & ~before & ~after
+            for index in np.flatnonzero(changing.any(axis=1) & ~behind.any(axis=1)).tolist():
+                found = []
+                for starts, others in ((True, after[index]), (False, before[index])):
+                    if len(others := np.flatnonzero(changing[index] & others)):
+                        ends = self.axis.coordinate(low), self.axis.coordinate(high)
+                        t = next((t for t in known[-1:] if abs(lead(index, others, t)) < SAFETY**2 * EPSILON), None)
+                        if t is None:
+                            known.append(t := root_between(partial(lead, index, others), *ends))
+                        if t in ends:
+                            raise UnresolvedError("rounding hides which of two classes grows faster")
+                        leads = self._regular(self.axis.value(t)).roots.leads(np.array([index]))[0, others]
+                        rival = int(others[leads <= leads.min() + SAFETY**2 * EPSILON][-1])
+                        found.append(_Crossing(self.axis.value(t), index, rival, starts))
+                if len(found) == 1 or found[0].value < found[1].value:
+                    yield from found
+
+    def _mark(self, crossing: _Crossing) -> None:
+        """A branch that ends does so on its rival's. Classes that do not meet each keep their own population."""
+        value, index, rival, _ = crossing
+        theory, leads_to = self._regular(value), self.middle.classes.leads_to
+        for marked, other in ((index, rival), (rival, index)):
+            if value not in self.nodes[marked] or not self.nodes[marked][value].kind:
+                (state,) = theory.populations(np.array([other if leads_to[marked, other] else marked]))
+                self.nodes[marked][value] = Node(value, state, theory.model.observe(state), kind=BRANCH_POINT)
+
+    def _stretches(self, limits: list[_Crossing]) -> Iterator[tuple[int, list[Node], tuple[Ending, Ending]]]:
+        """Each class's nodes, cut where it has no branch."""
+        leads_to, bounds = self.middle.classes.leads_to, defaultdict(dict)
+        for crossing in limits:
+            bounds[crossing.index][crossing.value] = crossing
+        for index, by_value in self.nodes.items():
+            nodes, start = [], Ending.RANGE
+            for value in sorted(by_value):
+                nodes.append(by_value[value])
+                if (crossing := bounds[index].get(value)) is not None:
+                    ending = Ending.JUNCTION if leads_to[index, crossing.rival] else Ending.UNSTABLE
+                    if not crossing.starts:
+                        yield index, nodes, (start, ending)
+                    nodes, start = nodes[-1:] * crossing.starts, ending
+            if len(nodes) > 1:
+                yield index, nodes, (start, Ending.RANGE)
+
+    def _refine(self, limits: list[_Crossing], shortest: float) -> None:
+        bits = representatives(self.model.space)
+        while True:
+            stretches = [nodes for _, nodes, _ in self._stretches(limits)]
+            values = {
+                midway(self.axis, nodes[step].value, nodes[step + 1].value)
+                for nodes in stretches
+                if len(stretches) <= _FEW_BRANCHES or any(node.inner < 0 for node in nodes)
+                for step in coarse_steps(self.axis, nodes, lambda states: states @ bits, shortest)
+            }
+            if not (values := values - self.roots.keys()):
+                return
+            for value in values:
+                self._sample(value)
+
+    def _threshold(self, index: int, nodes: list[Node]) -> float:
+        # Beside a crossing rounding hides the gap but not its place, and more digits would only cost time.
+        accuracy = np.inf if nodes[1].margin < -SAFETY * ACCURACY else LAST_STEP
+
+        def margin_at(t: float) -> float:
+            theory = self._regular(self.axis.value(t), accuracy)
+            if nodes[1].inner == nodes[1].margin:
+                return theory.inner_margin(index)
+            return theory.margins(index, theory.populations(np.array([index]))[0])[1]
+
+        t = slowest(margin_at, [self.axis.coordinate(node.value) for node in nodes], [node.margin for node in nodes])
+        for shift in (0,) if margin_at(t) < -SAFETY * ACCURACY else (-RESOLVED, RESOLVED):
+            self._sample(self.axis.value(t + shift))
+        return self.axis.value(t)
+
+    def solve(self) -> tuple[list[Branch], list[float]]:
+        axis, inner = self.axis, grid(self.axis)
+        if not any(theory.is_isolated for theory in (self.middle, self._regular(inner[1]))):
+            raise not_isolated(f" along {axis.name}")
+        ends = {self._inside(axis.value(axis.coordinate(end)), other): end for end, other in ((axis.low, axis.high), (axis.high, axis.low))}
+        for value in (*ends, *inner):
+            self._sample(value, everything=True)
+        leads_to = self.middle.classes.leads_to
+        exchanges = list(self._crossings(~np.eye(len(leads_to), dtype=bool)))
+        limits = exchanges if self.stable_only else list(self._crossings(leads_to))
+        for crossing in (*exchanges, *limits):
+            self._mark(crossing)
+        for low, high in pairwise(sorted({crossing.value for crossing in exchanges})):
+            if not any(low < value < high for value in self.roots):
+                self._sample(midway(axis, low, high))
+        thresholds: list[float] = []
+        for shortest in (SLOW, RESOLVED):  # a jump that no threshold explains hides one behind another slow mode
+            self._refine(limits, shortest)
+            for index, nodes, _ in list(self._stretches(limits)):
+                for dip in dips(nodes):
+                    if not any(nodes[dip - 1].value <= known <= nodes[dip + 1].value for known in thresholds):
+                        thresholds.append(self._threshold(index, nodes[dip - 1 : dip + 2]))
+        branches = [
+            as_branch(axis, [node._replace(value=ends.get(node.value, node.value)) for node in nodes], endings)
+            for _, nodes, endings in self._stretches(limits)
+        ]
+        return branches, sorted(thresholds)

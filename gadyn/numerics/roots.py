@@ -1,0 +1,81 @@
+"""All the roots of analytic functions of one variable, by piecewise Chebyshev interpolation (Boyd 2013).
+
+A piece is halved until its interpolant has converged, or stays further from zero than its error. The function is then
+monotone between the interpolant's turning points, so two roots are told apart however close they are.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from gacore.scalars import Array
+from gadyn.numerics.nonnegative import UnresolvedError
+from gadyn.numerics.tolerances import ACCURACY, EPSILON, ROUGH, SAFETY, TINY
+
+_COUNT, _TAIL, _MOST_HALVINGS = 24, 4, 2000
+_NODES = chebyshev.chebpts1(_COUNT)
+_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _COUNT - 1))
+
+
+def all_roots(
+    functions: Callable[[Array], Array], breaks: Sequence[float], noise: float, *, may_vanish: bool = False
+) -> list[tuple[float, int]]:
+    """Each place where a function changes sign, rising, with that function's index.
+
+    `functions` maps points to a row of values for each. They are analytic between `breaks`, and may jump at those.
+    No feature may be so narrow as to hide between 24 points of a piece. Values under `noise` have no sign, and unless
+    `may_vanish`, a piece without any other raises `UnresolvedError`.
+    """
+    pending, halvings = list(pairwise(breaks))[::-1], 0
+    roots: list[tuple[float, int]] = []
+    latest: Array | None = None  # for each function, the last point at which it had a sign, and that sign
+    while pending:
+        low, high = pending.pop()
+        middle, radius = (low + high) / 2, (high - low) / 2
+        points = middle + radius * _NODES
+        values = functions(points)
+        coefficients = _TO_COEFFICIENTS @ values
+        errors, sizes = np.abs(coefficients[-_TAIL:]).max(axis=0), np.abs(values).max(axis=0)
+        clearances = np.maximum(values.min(axis=0), -values.max(axis=0))
+        converged = errors <= ACCURACY * sizes + noise
+        if not (converged | (errors < ROUGH * clearances)).all():
+            if (halvings := halvings + 1) > _MOST_HALVINGS or not np.isfinite(sizes).all() or not low < middle < high:
+                raise UnresolvedError(f"a function is not smooth near {middle}")
+            pending += [(middle, high), (low, middle)]
+            continue
+        if not may_vanish and (sizes <= noise).any() and radius > ROUGH:
+            raise UnresolvedError(f"a function is within rounding of 0 near {middle}")
+        turns = [_turning_points(coefficients[:, k], errors[k]) for k in np.flatnonzero((sizes > noise) & (clearances < sizes / 2))]
+        if len(extra := middle + radius * np.concatenate([[], *turns])):
+            order = np.argsort(points := np.append(points, extra))
+            points, values = points[order], np.vstack([values, functions(extra)])[order]
+        if latest is None:
+            latest = np.zeros((2, values.shape[1]))
+            points, values = np.append(low, points), np.vstack([functions(np.array([low])), values])
+        if not pending:
+            points, values = np.append(points, high), np.vstack([values, functions(np.array([high]))])
+        for point, signs in zip(points, np.sign(values) * (np.abs(values) > noise), strict=True):
+            for k in np.flatnonzero(signs * latest[1] < 0).tolist():
+                roots.append((root_between(lambda x, k=k: functions(np.array([x]))[0, k], latest[0, k], point), k))  # type: ignore[misc]
+            latest[0, signs != 0], latest[1, signs != 0] = point, signs[signs != 0]
+    return sorted(roots)
+
+
+def _turning_points(coefficients: Array, error: float) -> Array:
+    """Those of an interpolant on [−1, 1], with the ends, which are approached from inside."""
+    slope = chebyshev.chebder(chebyshev.chebtrim(coefficients, error))
+    turns = chebyshev.chebroots(slope) if len(slope) > 1 else np.empty(0)
+    return np.append(turns.real[(np.abs(turns.real) < 1) & (np.abs(turns.imag) < ROUGH)], [ACCURACY - 1, 1 - ACCURACY])
+
+
+def root_between(function: Callable[[float], float], low: float, high: float) -> float:
+    """The root between two points, to the last digit. If rounding hides the change of sign, the nearer end."""
+    from scipy.optimize import brentq
+
+    at_low, at_high = function(low), function(high)
+    if np.sign(at_low) == np.sign(at_high):
+        return low if abs(at_low) < abs(at_high) else high
+    known = {low: at_low, high: at_high}
+    return float(brentq(lambda x: known.get(x) or function(x), low, high, xtol=EPSILON**2 + TINY, maxiter=SAFETY**2, disp=False))
