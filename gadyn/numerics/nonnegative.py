@@ -144,6 +144,12 @@ class Dense(Nonnegative):
         values, vectors = np.linalg.eigh(np.linalg.inv(matrix))
         return Modes(scale * (2 - 1 / np.maximum(values[::-1], EPSILON)), vectors.T[::-1], scale)
 
+    def largest_excess(self) -> float:
+        """That of the largest eigenvalue alone, to the rounding of 1."""
+        from scipy.linalg import eigvalsh
+
+        return float(eigvalsh(self._shifted(), subset_by_index=[len(self._logs) - 1] * 2, check_finite=False)[0])
+
     def eigenvalues(self) -> Array:
         values: Array = self.top + np.linalg.eigvalsh(self._shifted())
         return values

@@ -5,6 +5,7 @@ monotone between the interpolant's turning points, so two roots are told apart h
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -14,9 +15,14 @@ from gacore.scalars import Array
 from gadyn.numerics.nonnegative import UnresolvedError
 from gadyn.numerics.tolerances import ACCURACY, EPSILON, ROUGH, SAFETY, TINY
 
-_COUNT, _TAIL, _MOST_HALVINGS = 24, 4, 2000
-_NODES = chebyshev.chebpts1(_COUNT)
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, _COUNT - 1))
+_MOST_HALVINGS = 2000
+
+
+@cache
+def _rule(count: int) -> tuple[Array, Array]:
+    """Chebyshev points, and the matrix from values there to coefficients."""
+    nodes = chebyshev.chebpts1(count)
+    return nodes, np.linalg.inv(chebyshev.chebvander(nodes, count - 1))
 
 
 def all_roots(
@@ -25,7 +31,7 @@ def all_roots(
     """Each place where a function changes sign, rising, with that function's index.
 
     `functions` maps points to a row of values for each. They are analytic between `breaks`, and may jump at those.
-    No feature may be so narrow as to hide between 24 points of a piece. Values under `noise` have no sign, and unless
+    No feature may be so narrow as to hide between 24 points of a piece, or 8 of one under 0.02 wide. Values under `noise` have no sign, and unless
     `may_vanish`, a piece without any other raises `UnresolvedError`.
     """
     pending, halvings = list(pairwise(breaks))[::-1], 0
@@ -34,10 +40,11 @@ def all_roots(
     while pending:
         low, high = pending.pop()
         middle, radius = (low + high) / 2, (high - low) / 2
-        points = middle + radius * _NODES
+        nodes, to_coefficients = _rule(24 if radius > ROUGH else 8)
+        points = middle + radius * nodes
         values = functions(points)
-        coefficients = _TO_COEFFICIENTS @ values
-        errors, sizes = np.abs(coefficients[-_TAIL:]).max(axis=0), np.abs(values).max(axis=0)
+        coefficients = to_coefficients @ values
+        errors, sizes = np.abs(coefficients[-len(nodes) // 6 :]).max(axis=0), np.abs(values).max(axis=0)
         clearances = np.maximum(values.min(axis=0), -values.max(axis=0))
         converged = errors <= ACCURACY * sizes + noise
         if not (converged | (errors < ROUGH * clearances)).all():

@@ -9,8 +9,10 @@ import gadyn as gd
 from gacore import balls
 from gacore.arithmetic import BALLS
 from gadyn.dynamics.theory import listed_fixed_points
+from gadyn.dynamics.theory.linear import LinearTheory
 from gadyn.dynamics.theory.mutation import MutationOperator
-from gadyn.numerics.tolerances import TINY
+from gadyn.numerics.tolerances import ACCURACY, TINY
+from tests.dynamics.cases import RATE, crossings
 
 
 def asexual(landscape, mutation, selection=None, engine=gd.UnitationModel):
@@ -89,8 +91,9 @@ def test_one_attractor_with_every_entry_and_its_gap_right(model, digits):
     assert point.stable and point.margin < 0 and len(point.eigenvalues) == model.space.dimension
     if margin > -1:
         assert abs(point.eigenvalues[0]) == pytest.approx(np.exp(margin), abs=1e-12)
-    if model.space.size == 2**model.length or abs(point.eigenvalues[0]) > 0.99:
-        assert point.margin == pytest.approx(margin, rel=1e-6, abs=0)
+        with np.errstate(all="ignore"):
+            inner = LinearTheory(model, ACCURACY, all_eigenvalues=True).inner_margin(0)
+        assert point.margin >= inner == pytest.approx(margin, rel=1e-6, abs=0)
 
 
 def test_a_gap_below_the_range_of_float64():
@@ -192,3 +195,65 @@ def test_an_engine_that_changes_the_step_is_left_to_the_search():
             return (super().advance(state) + state**2 / (state @ state)) / 2
 
     assert listed_fixed_points(asexual([1, 2, 3], 0.1, engine=Diluted), False) is None
+
+
+@pytest.mark.parametrize("mutation", [0.3, 1e-3, 1e-6, 1e-40, gd.BitFlip(1e-9, 3e-9), 1 - 1e-9, gd.BitFlip(0.1, 0)])
+@pytest.mark.parametrize("values", [[1, 3, 1], [1, 2, 3, 1, 1], [1, 0, 3, 0, 2], [3, 3, 3, 1, 1], [1, 3, 1, 3, 1], [3, 2, 1]])
+def test_classes_know_the_margin_among_all_strings(values, mutation):
+    point = listed(asexual(values, mutation), stable_only=True)[-1]
+    try:
+        (expected,) = listed(asexual(values, mutation, engine=gd.FullModel), stable_only=True)
+    except gd.NotIsolatedError:
+        assert point.stable_in_model
+        assert point.margin == 0 or values[0] == 3 or values[-1] == 2
+    else:
+        assert point.stable and point.margin == pytest.approx(expected.margin, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(("length", "span"), [(50, None), (50, (0, 1)), (50, (0.0139, 0.0141))])
+def test_the_error_threshold_of_a_needle(length, span):
+    model = asexual(gd.Needle(length, 2), 0.01)
+    diagram = gd.bifurcation_diagram(model, RATE, span)
+    assert diagram.exhaustive and not diagram.bifurcations and len(diagram.branches) == 1
+    assert list(diagram.thresholds) == [pytest.approx(0.01397156, abs=1e-8)]
+    assert listed(model.with_parameter(RATE, diagram.thresholds[0]))[0].margin == pytest.approx(-4.18e-8, rel=2e-3)
+    assert np.abs(np.diff(diagram.branches[0].mean_fitness)).max() < 0.1
+
+
+def test_a_threshold_that_is_a_jump_to_within_rounding():
+    """The fittest peak gives way to a flatter one, far away."""
+    model = asexual([10, *[1] * 69, *[5] * 31], 0.01)
+    threshold = gd.bifurcation_diagram(model, RATE, (1e-3, 0.02)).thresholds[0]
+    below, above = (listed(model.with_parameter(RATE, threshold * (1 + side)))[0] for side in (-1e-8, 1e-8))
+    assert below.population[0] > 0.3 and above.population[0] < 1e-10
+
+
+def test_two_equal_peaks_are_never_bistable():
+    diagram = gd.bifurcation_diagram(asexual(gd.TwoPeaks(4), 0.01))
+    assert len(diagram.branches) == 1 and diagram.branches[0].stable.all() and not diagram.bifurcations
+
+
+@pytest.mark.parametrize("stable_only", [False, True])
+def test_classes_hand_over_one_by_one_under_one_way_mutation(stable_only):
+    weights = np.exp(-0.02 * np.arange(9) - 0.02 * np.arange(9) ** 2)
+    diagram = gd.bifurcation_diagram(asexual(weights, gd.BitFlip(0.1, 0)), stable_only=stable_only)
+    assert {point.kind for point in diagram.bifurcations} == {"branch-point"} and len(diagram.branches) == 9
+    np.testing.assert_allclose([point.value for point in diagram.bifurcations], 1 - weights[1:] / weights[:-1])
+
+
+def test_peaks_without_mutation_exchange_stability_where_they_tie():
+    model = asexual([2, 1, 3], 0)
+    diagram = gd.bifurcation_diagram(model, lambda height: asexual([2, 1, height], 0).ga, (1.5, 3))
+    assert [point.value for point in diagram.bifurcations] == pytest.approx([2, 2], rel=1e-14)
+    assert [count for *_, count in diagram.stable_counts] == [1]
+
+
+@pytest.mark.parametrize("seed", range(0, 60, 2))
+def test_random_diagrams_agree_with_the_lists(seed):
+    model = random_model(seed)
+    diagram = gd.bifurcation_diagram(model, RATE, (0, 1))
+    assert diagram.exhaustive
+    beside = [point.value * factor for point in diagram.bifurcations for factor in (1 - 1e-7, 1 + 1e-7)]
+    for rate in [1e-3, 0.21, 0.83, *beside]:
+        points = listed(model.with_parameter(RATE, rate))
+        assert (crossings(diagram, rate), diagram.stable_count(rate)) == (len(points), sum(p.stable for p in points))

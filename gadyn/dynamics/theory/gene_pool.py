@@ -126,10 +126,9 @@ class GenePoolTheory:
         else:
             populations = np.exp(log_p)
             factors = np.array([self.selector.select(p)[1] for p in populations])
-            sums = factors[:, 1:] + factors[:, :-1] + TINY
-            steps = np.diff(factors) / sums
-            differ = np.diff(self.selector.fitness) if self.selector.selection.is_smooth else steps
-            log_steps = np.where(differ, np.log(sums), -np.inf)
+            differ = np.diff(self.selector.fitness if self.selector.selection.is_smooth else factors) != 0
+            sums = np.where(differ, factors[:, 1:] + factors[:, :-1] + TINY, np.inf)
+            steps, log_steps = np.diff(factors) / sums, np.where(differ, np.log(sums), -np.inf)
         log_terms = log_p[:, :-1] + np.log(1 - below / length) + log_ones + log_steps
         log_unit = log_terms.max(axis=1, initial=-1 / TINY)
         terms = np.exp(log_terms - log_unit[:, None])
@@ -137,8 +136,9 @@ class GenePoolTheory:
         if not slopes:
             return Selected(logits, log_unit, shift, np.empty(0))
         if weights is None:
-            moves = populations * (self.ones * rest - self.ones[::-1] * q)
-            changes = np.array([self.selector.factor_changes(p, v[None])[0] for p, v in zip(populations, moves, strict=True)])
+            moves, level_of = populations * (self.ones * rest - self.ones[::-1] * q), self.selector.level_of
+            pairs = zip(populations, moves, strict=True)
+            changes = np.array([self.selector.slopes(p).along(np.bincount(level_of, v)) for p, v in pairs])[:, level_of]
             bends, bend_sizes = np.diff(changes) / sums, (np.abs(changes[:, 1:]) + np.abs(changes[:, :-1])) / sums
         else:
             bends, bend_sizes = (length * (np.exp(log_unit) * row)[:, None] for row in shift)

@@ -4,7 +4,6 @@ The change in the allele frequency is linear in the rate, so the rate is a funct
 is a stretch of its graph. The only others stand still: a vertex, or q = 1/2 where selection leaves that alone.
 """
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -87,7 +86,7 @@ class GenePoolDiagram:
                     places += [(logit, float(value), kind)] * bool(self.low < value < self.high)
         return sorted(places, key=lambda place: place[1])
 
-    def _graphs(self, standing: dict[float, list[Place]]) -> Iterator[tuple[Place, Place]]:
+    def _graphs(self, standing: dict[float, list[Place]]) -> list[tuple[Place, Place]]:
         """The ends of each stretch of the graph inside the range. It is inside where the two ends' changes differ."""
         breaks, ends = self.theory.breaks(*self.bounds, self.kinks), list[Place]()
         for value in (self.low, self.high):
@@ -101,10 +100,10 @@ class GenePoolDiagram:
         inside = outermost.change(*self._rates(self.low)) * outermost.change(*self._rates(self.high)) < 0
         if len(ends) % 2 or inside.tolist() != [side in junctions for side in (-np.inf, np.inf)]:
             raise UnresolvedError("a branch comes too close to a vertex")
-        for (first, second), after in zip(zip(ends[::2], ends[1::2], strict=True), [*ends[2::2], None], strict=True):
-            if first == second or (after and after != second and after[0] - second[0] < self.theory.noise):
-                raise UnresolvedError("two branches cross")
-            yield first, second
+        pairs = list(zip(ends[::2], ends[1::2], strict=True))
+        if any(a == b for a, b in pairs) or any(a != b and b[0] - a[0] < self.theory.noise for (_, a), (b, _) in pairwise(pairs)):
+            raise UnresolvedError("two branches cross")
+        return pairs
 
     def _clear_of(self, end: Place, other: Place) -> float:
         """Log-odds just inside a stretch. Beside a junction the graph is level, and rounding hides the signals."""
@@ -122,7 +121,8 @@ class GenePoolDiagram:
         if high - low < ACCURACY * max(abs(low), abs(high), 1):
             return [first, last]
         kinks = [z for z in self.kinks if low < z < high]
-        marks = dict.fromkeys(kinks, KINK if len(self.kinks) <= _FEW_KINKS else "")
+        marks = dict.fromkeys(kinks * (len(self.kinks) <= _FEW_KINKS), KINK)
+        marks |= {logit: "" for logit, end in ((low, first), (high, last)) if end[2]}
         for logit, signal in all_roots(self._signals, self.theory.breaks(low, high, kinks), self.theory.noise):
             kind = ("fold", _BREAKING, "flip", _BREAKING)[signal]
             corner = min(kinks, key=lambda z: abs(z - logit), default=np.inf)
@@ -138,6 +138,9 @@ class GenePoolDiagram:
             raise UnresolvedError("a cycle of period 2 has to be followed")
         filled = places[:1]
         for a, b in pairwise(places):
+            if a[0] != b[0] and BRANCH_POINT in (a[2], b[2]):  # the graph is level here
+                filled.append(b)
+                continue
             values = [value for value in grid(self.axis) if min(a[1], b[1]) < value < max(a[1], b[1])]
             for value in values[:: 1 if a[1] < b[1] else -1]:
                 filled.append(self._at_value(value, filled[-1][0], b[0]))
@@ -177,7 +180,7 @@ class GenePoolDiagram:
         for given in (*standing.values(), *(self._with_bifurcations(*ends) for ends in self._graphs(standing))):
             places, nodes = self._filled(given if given[0][1] <= given[-1][1] else given[::-1])
             for dip in dips(nodes):
-                if not {place[0] for place in places[dip - 1 : dip + 2]}.intersection(self.kinks):
+                if all((places[dip - 1][0] - kink) * (places[dip + 1][0] - kink) > 0 for kink in self.kinks):
                     thresholds.add(self._threshold(places[dip - 1 : dip + 2], nodes[dip - 1 : dip + 2]))
             first, last = (Ending.JUNCTION if node.kind else Ending.RANGE for node in (nodes[0], nodes[-1]))
             branches.append(as_branch(self.axis, nodes, (first, last)))

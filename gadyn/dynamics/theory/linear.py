@@ -16,12 +16,13 @@ import numpy as np
 from gacore.arithmetic import Digits
 from gacore.compilation import compiled, formula
 from gacore.engine import Engine
-from gacore.partitions import Strings
+from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import NoParentsError
 from gadyn.dynamics.judging import not_isolated
 from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.points import FixedPoint
+from gadyn.dynamics.theory.asymmetry import asymmetric_margin
 from gadyn.dynamics.theory.mutation import MutationOperator, log_class_sizes
 from gadyn.numerics.eigenvalues import by_modulus
 from gadyn.numerics.nonnegative import Dense, Implicit, Nonnegative, UnresolvedError, log_sum
@@ -29,7 +30,7 @@ from gadyn.numerics.perron import Perron, Structure, gap_below, perron
 from gadyn.numerics.tolerances import ACCURACY, EPSILON, RESOLVED, ROUGH, SAFETY, TINY
 
 LARGEST_DENSE, _LARGEST_CHEAP = 1024, 128
-_LOG_EPSILON = log(EPSILON)
+_NEGLIGIBLE = log(EPSILON / SAFETY)
 
 
 def is_linear(model: Engine) -> bool:
@@ -45,6 +46,8 @@ class Classes(NamedTuple):
     leads_to: Array
     """[b, c] is whether b leads to another class c."""
     periodic: list[bool]
+    first: Array
+    """The first member of each."""
 
 
 @lru_cache(maxsize=2)
@@ -58,7 +61,7 @@ def _communicating(size: int, packed: bytes) -> Classes:
     heads = heads[np.argsort(-reach.sum(axis=0)[heads], kind="stable")]
     members = [np.flatnonzero(labels == head) for head in heads]
     periodic = [len(own) > 1 and not _walks(steps[np.ix_(own, own)].__matmul__, len(own)).all() for own in members]
-    return Classes(members, (reach.T > 0)[np.ix_(heads, heads)] & ~np.eye(len(heads), dtype=bool), periodic)
+    return Classes(members, (reach.T > 0)[np.ix_(heads, heads)] & ~np.eye(len(heads), dtype=bool), periodic, heads)
 
 
 def _walks(step: Callable[[Array], Array], size: int) -> Array:
@@ -150,7 +153,7 @@ class LinearTheory:
             one_way = self.mutation.rates is not None and not self.mutation.rates.all()
             if one_way or not (walks := _walks(self._among_viable, size)).any(axis=0).all():
                 raise UnresolvedError("the model is too large to take apart into communicating classes")
-        return Classes([np.arange(size)], np.zeros((1, 1), dtype=bool), [not walks.all()])
+        return Classes([np.arange(size)], np.zeros((1, 1), dtype=bool), [not walks.all()], np.zeros(1, int))
 
     def _halves(self, members: Array) -> tuple[Array, Array]:
         """log √w and log √π in a class, each at most 0. With y = x √(w/π), the class's matrix is symmetric."""
@@ -205,13 +208,13 @@ class LinearTheory:
 
     @cached_property
     def roots(self) -> Roots:
-        first = [members[0] for members in self.classes.members]
+        first = self.classes.first
         if self.dense and not self.mutation.is_one_way:
             rests = self._logs.diagonal()[first]
         else:
             rests = self.mutation.log_unchanged[self.viable[first]]
         roots = Roots(self.log_weights[first], rests, -EPSILON * np.nan_to_num(rests, neginf=0))
-        for index, members in enumerate(self.classes.members):
+        for index, members in enumerate(self.classes.members if len(first) < len(self.viable) else ()):
             if len(members) > 1:
                 matrix, found = self._solve(index)
                 rest = np.log1p(found.excess) if matrix.top == 1 else np.log(matrix.top + found.excess)
@@ -224,6 +227,11 @@ class LinearTheory:
         return self.roots.clear_leads()
 
     @cached_property
+    def _least_leads(self) -> Array:
+        least: Array = self.clear_leads.min(axis=1, where=~np.eye(len(self.clear_leads), dtype=bool), initial=np.inf)
+        return least
+
+    @cached_property
     def founders(self) -> Array:
         """The classes that have a fixed point."""
         outgrown = (self.classes.leads_to & (self.clear_leads <= 0)).any(axis=1)
@@ -232,7 +240,7 @@ class LinearTheory:
     @property
     def leaders(self) -> Array:
         """The `founders` that no class outgrows."""
-        leaders: Array = self.founders[self.clear_leads[self.founders].min(axis=1) >= 0]
+        leaders: Array = self.founders[self._least_leads[self.founders] >= 0]
         return leaders
 
     @property
@@ -293,7 +301,7 @@ class LinearTheory:
 
     def inner_margin(self, index: int) -> float:
         """log(spectral radius) on the model's own states. A gap that underflows is rounded away from 0."""
-        others = -np.delete(self.clear_leads[index], index).min(initial=np.inf)
+        others = -self._least_leads[index]
         if others > 0 or self.classes.periodic[index]:
             return max(float(others), 0.0)
         return float(max(others, min(np.log1p(-min([*self._gaps(index), 1])), -ulp(0)))) + 0.0
@@ -304,14 +312,18 @@ class LinearTheory:
         The matrix on strings has the same largest root. It repeats only if the class stands for several classes of
         strings, or for a periodic one. So symmetry never breaks, though it may be neutral.
         """
-        inner = self.inner_margin(index)
-        if inner >= 0 or isinstance(self.model.space, Strings):
+        inner, space, rates = self.inner_margin(index), self.model.space, self.mutation.rates
+        if inner >= 0 or space.size == 2**space.length:
             return inner, inner
-        sizes = log_class_sizes(self.model.space)[self.viable[self.classes.members[index]]]
-        outer = outer_margin(self.model, state, np.exp(inner - ROUGH)).clear
-        if self.mutation.mixes or not sizes.all():
-            return inner, max(inner, min(outer, -ulp(0)))
-        return inner, max(inner, outer if outer < -ACCURACY else 0.0)
+        is_single = self.mutation.mixes or not log_class_sizes(space)[self.viable[self.classes.members[index]]].all()
+        if self.mutation.is_one_way:  # the matrix on strings is triangular, and has no other eigenvalues
+            return inner, inner if is_single else 0.0
+        if rates is not None and self.mutation.mixes and isinstance(space, UnitationClasses):
+            log_factors = self.model.selector.log_weights - self.roots.weights[index] - self.roots.rests[index]
+            outer = asymmetric_margin(log_factors, state, *rates[:, 0])
+        else:
+            outer = outer_margin(self.model, state, np.exp(inner - ROUGH)).clear
+        return inner, max(inner, min(outer, -ulp(0)) if is_single or outer < -ACCURACY else 0.0)
 
     def eigenvalues(self, index: int) -> Array:
         """Those of the derivative at a class's fixed point: all of them if the matrix is dense."""
@@ -361,14 +373,17 @@ def listed_point(model: Engine, state: Array, eigenvalues: Array, inner: float, 
 def _substitute(log_rows: Array, states: Array, gains: Array, selected: Array) -> None:
     """Each state in turn gets its inflow times its gain, in each population for which that is a number."""
     for point in range(len(selected)):
-        shares = selected[point]
+        shares, present, count = selected[point], np.empty(selected.shape[1], np.int64), 0
+        for j in range(len(shares)):
+            if shares[j] > -np.inf:
+                present[count], count = j, count + 1
         for k in range(len(states)):
             if gains[point, k] == gains[point, k]:
                 row, largest, total = log_rows[k], -np.inf, 0.0
-                for j in range(len(shares)):
-                    term = row[j] + shares[j]
-                    if term > largest:
-                        total, largest = total * np.exp(largest - term) + 1, term
-                    elif term > largest + 2 * _LOG_EPSILON:
-                        total += np.exp(term - largest)
+                for j in present[:count]:
+                    largest = max(largest, row[j] + shares[j])
+                for j in present[:count]:
+                    if row[j] + shares[j] > largest + _NEGLIGIBLE:
+                        total += np.exp(row[j] + shares[j] - largest)
+                present[count], count = states[k], count + 1
                 shares[states[k]] = largest + np.log(total) + gains[point, k]

@@ -6,7 +6,7 @@ where two roots cross. Between them an error threshold is a crossing that is avo
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from gadyn.dynamics.theory.linear import LinearTheory, Roots, is_linear
 from gadyn.dynamics.theory.mutation import representatives
 from gadyn.numerics.nonnegative import UnresolvedError
 from gadyn.numerics.roots import root_between
-from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, NEARLY_ZERO, RESOLVED, SAFETY, SLOW
+from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, LOOSEST, NEARLY_ZERO, RESOLVED, SAFETY, SLOW
 
 _FEW_BRANCHES = 8
 """With more, the unstable ones are drawn from the first grid alone."""
@@ -78,36 +78,49 @@ class LinearDiagram:
 
     def _crossings(self, rivals: Array) -> Iterator[_Crossing]:
         """Each pair of roots is taken to cross at most once between two neighbouring values of the grid."""
-        def lead(index: int, others: Array, t: float) -> float:
-            return float(self._regular(self.axis.value(t)).roots.leads(np.array([index]))[0, others].min())
-
-        ahead = ((value, self.roots[value].clear_leads() > 0) for value in sorted(self.roots))
-        for (low, before), (high, after) in pairwise(ahead):
-            changing, known = rivals & (before != after), list[float]()
-            behind = rivals & ~before & ~after
+        leads = ((value, self.roots[value].clear_leads()) for value in sorted(self.roots))
+        for (low, before), (high, after) in pairwise(leads):
+            changing, found = rivals & ((before > 0) != (after > 0)), list[_Crossing]()
+            behind = rivals & (before <= 0) & (after <= 0)
             for index in np.flatnonzero(changing.any(axis=1) & ~behind.any(axis=1)).tolist():
-                found = []
-                for starts, others in ((True, after[index]), (False, before[index])):
-                    if len(others := np.flatnonzero(changing[index] & others)):
-                        ends = self.axis.coordinate(low), self.axis.coordinate(high)
-                        t = next((t for t in known[-1:] if abs(lead(index, others, t)) < SAFETY**2 * EPSILON), None)
-                        if t is None:
-                            known.append(t := root_between(partial(lead, index, others), *ends))
-                        if t in ends:
-                            raise UnresolvedError("rounding hides which of two classes grows faster")
-                        leads = self._regular(self.axis.value(t)).roots.leads(np.array([index]))[0, others]
-                        rival = int(others[leads <= leads.min() + SAFETY**2 * EPSILON][-1])
-                        found.append(_Crossing(self.axis.value(t), index, rival, starts))
-                if len(found) == 1 or found[0].value < found[1].value:
-                    yield from found
+                own = []
+                for starts, ahead in ((True, after[index] > 0), (False, before[index] > 0)):
+                    if len(others := np.flatnonzero(changing[index] & ahead)):
+                        swings = np.abs(after[index, others] - before[index, others])
+                        value, rival = self._meeting(index, others, swings, (low, high), found[-1:])
+                        own.append(_Crossing(value, index, rival, starts))
+                found += own * (len(own) == 1 or own[0].value < own[1].value)
+            yield from found
+
+    def _meeting(
+        self, index: int, others: Array, swings: Array, span: tuple[float, float], known: list[_Crossing]
+    ) -> tuple[float, int]:
+        """Where a class's least lead over some others is 0, and the last of those that it ties with there."""
+
+        @cache
+        def leads(value: float) -> Array:
+            return self._regular(value).roots.leads(np.array([index]))[0, others] / swings  # type: ignore[no-any-return]
+
+        value = next((crossing.value for crossing in known if abs(leads(crossing.value).min()) < ACCURACY), None)
+        if value is None:
+            t = root_between(lambda t: leads(self.axis.value(t)).min(), *map(self.axis.coordinate, span))
+            value = self.axis.value(t)
+            if abs(leads(value).min()) > LOOSEST:
+                raise UnresolvedError("rounding hides which of two classes grows faster")
+        return value, int(others[leads(value) <= leads(value).min() + ACCURACY][-1])
 
     def _mark(self, crossing: _Crossing) -> None:
         """A branch that ends does so on its rival's. Classes that do not meet each keep their own population."""
         value, index, rival, _ = crossing
-        theory, leads_to = self._regular(value), self.middle.classes.leads_to
-        for marked, other in ((index, rival), (rival, index)):
-            if value not in self.nodes[marked] or not self.nodes[marked][value].kind:
-                (state,) = theory.populations(np.array([other if leads_to[marked, other] else marked]))
+        leads_to = self.middle.classes.leads_to
+        for marked, other in sorted(((index, rival), (rival, index)), reverse=True):
+            if (known := self.nodes[marked].get(value)) is not None and known.kind:
+                continue
+            if leads_to[marked, other]:
+                self.nodes[marked][value] = self.nodes[other][value]
+            else:
+                theory = self._regular(value)
+                (state,) = theory.populations(np.array([marked]))
                 self.nodes[marked][value] = Node(value, state, theory.model.observe(state), kind=BRANCH_POINT)
 
     def _stretches(self, limits: list[_Crossing]) -> Iterator[tuple[int, list[Node], tuple[Ending, Ending]]]:
@@ -167,7 +180,7 @@ class LinearDiagram:
         leads_to = self.middle.classes.leads_to
         exchanges = list(self._crossings(~np.eye(len(leads_to), dtype=bool)))
         limits = exchanges if self.stable_only else list(self._crossings(leads_to))
-        for crossing in (*exchanges, *limits):
+        for crossing in (*limits, *exchanges):
             self._mark(crossing)
         for low, high in pairwise(sorted({crossing.value for crossing in exchanges})):
             if not any(low < value < high for value in self.roots):

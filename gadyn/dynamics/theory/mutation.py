@@ -105,18 +105,14 @@ class MutationOperator:
                 logs = (logs[:, None, :, None] + locus[None, :, None, :]).reshape(2 * len(logs), -1)
             return logs
         if self.rates is not None and isinstance(self.space, UnitationClasses):
-            logs = compiled(_log_bit_flips)(log_class_sizes(self.space), *self.rates[:, 0]).T
-        elif self.rates is None or self._least_chance() > TINY / EPSILON:
+            return log_bit_flips(self.space.length, *self.rates[:, 0])
+        if self.rates is None or self._least_chance() > TINY / EPSILON:
             logs = np.log([self._alone.advance(vertex) for vertex in np.eye(self.space.size)]).T
         else:
             engine = self.engine(numbers := Digits(1))
             columns = [engine.advance(engine.vertex(index)) for index in range(self.space.size)]
             logs = np.frompyfunc(numbers.context.log, 1, 1)(columns).astype(float).T
-        staying = logs.diagonal().copy()
-        np.fill_diagonal(logs, -np.inf)
-        leaving = np.exp(logs).sum(axis=0)
-        np.fill_diagonal(logs, np.where(leaving < 0.5, np.log1p(-leaving), staying))
-        return logs
+        return _with_exact_diagonal(logs)
 
     def _least_chance(self) -> float:
         assert self.rates is not None
@@ -134,13 +130,26 @@ def representatives(space: Partition) -> Array:
     return space.representatives()
 
 
+def log_bit_flips(length: int, up: float, down: float) -> Array:
+    """log M on unitation classes."""
+    return _with_exact_diagonal(compiled(_log_rows)(length, up, down).T)
+
+
+def _with_exact_diagonal(logs: Array) -> Array:
+    """A chance of staying that is beside 1 is taken from the chances of leaving."""
+    staying = logs.diagonal().copy()
+    if staying.max() > -log(2):
+        np.fill_diagonal(logs, -np.inf)
+        np.fill_diagonal(logs, np.where(staying > -log(2), np.log1p(-np.exp(logs).sum(axis=0)), staying))
+    return logs
+
+
 @formula
-def _log_bit_flips(log_sizes: Array, up: float, down: float) -> Array:
+def _log_rows(length: int, up: float, down: float) -> Array:
     """Row i has the logarithms of the coefficients of (down + (1 − down) t)^i (1 − up + up t)^(ℓ − i), in O(ℓ²).
 
     They obey a recurrence of three terms, which is run inwards from both ends for as long as it only adds.
     """
-    length = len(log_sizes) - 1
     logs = np.full((length + 1, length + 1), -np.inf)
     loses, keeps, stays, gains = np.log(down), np.log1p(-down), np.log1p(-up), np.log(up)
     same, swapped = (1 - up) * (1 - down), up * down
