@@ -5,7 +5,7 @@ monotone between the interpolant's turning points, so two roots are told apart h
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -31,8 +31,8 @@ def all_roots(
     """Each place where a function changes sign, rising, with that function's index.
 
     `functions` maps points to a row of values for each. They are analytic between `breaks`, and may jump at those.
-    No feature may be so narrow as to hide between 24 points of a piece, or 8 of one under 0.02 wide. Values under `noise` have no sign, and unless
-    `may_vanish`, a piece without any other raises `UnresolvedError`.
+    No feature may be so narrow as to hide between 24 points of a piece, or 8 of one under 0.02 wide. Values under
+    `noise` have no sign. Unless `may_vanish`, one at a turning point or all along a piece raises `UnresolvedError`.
     """
     pending, halvings = list(pairwise(breaks))[::-1], 0
     roots: list[tuple[float, int]] = []
@@ -45,36 +45,42 @@ def all_roots(
         values = functions(points)
         coefficients = to_coefficients @ values
         errors, sizes = np.abs(coefficients[-len(nodes) // 6 :]).max(axis=0), np.abs(values).max(axis=0)
-        clearances = np.maximum(values.min(axis=0), -values.max(axis=0))
-        converged = errors <= ACCURACY * sizes + noise
-        if not (converged | (errors < ROUGH * clearances)).all():
+        # An interpolant strays from its values by less than this.
+        clear = np.maximum(values.min(axis=0), -values.max(axis=0)) > sizes / 2
+        if not (errors <= np.where(clear, ROUGH, ACCURACY) * sizes + noise).all():
             if (halvings := halvings + 1) > _MOST_HALVINGS or not np.isfinite(sizes).all() or not low < middle < high:
                 raise UnresolvedError(f"a function is not smooth near {middle}")
             pending += [(middle, high), (low, middle)]
             continue
-        if not may_vanish and (sizes <= noise).any() and radius > ROUGH:
-            raise UnresolvedError(f"a function is within rounding of 0 near {middle}")
-        turns = [_turning_points(coefficients[:, k], errors[k]) for k in np.flatnonzero((sizes > noise) & (clearances < sizes / 2))]
-        if len(extra := middle + radius * np.concatenate([[], *turns])):
-            order = np.argsort(points := np.append(points, extra))
-            points, values = points[order], np.vstack([values, functions(extra)])[order]
-        if latest is None:
-            latest = np.zeros((2, values.shape[1]))
-            points, values = np.append(low, points), np.vstack([functions(np.array([low])), values])
-        if not pending:
-            points, values = np.append(points, high), np.vstack([values, functions(np.array([high]))])
-        for point, signs in zip(points, np.sign(values) * (np.abs(values) > noise), strict=True):
-            for k in np.flatnonzero(signs * latest[1] < 0).tolist():
-                roots.append((root_between(lambda x, k=k: functions(np.array([x]))[0, k], latest[0, k], point), k))  # type: ignore[misc]
-            latest[0, signs != 0], latest[1, signs != 0] = point, signs[signs != 0]
+        turns = [_turning_points(coefficients[:, k], errors[k]) for k in np.flatnonzero(~clear & (sizes > noise))]
+        # The ends are approached from inside.
+        extra = middle + radius * np.concatenate([[ACCURACY - 1, 1 - ACCURACY], *turns])
+        more = functions(extra)
+        if not may_vanish and ((np.abs(more[2:]) <= noise).any() or (radius > ROUGH and (sizes <= noise).any())):
+            raise UnresolvedError(f"a function touches 0 near {middle}, to within rounding")
+        order = np.argsort(points := np.append(points, extra))
+        points, values = points[order], np.vstack([values, more])[order]
+        latest = np.zeros((2, values.shape[1])) if latest is None else latest
+        signs = np.sign(values) * (np.abs(values) > noise)
+        for k in np.flatnonzero((signs != latest[1]).any(axis=0)).tolist():
+            for point, sign in zip(points[signs[:, k] != 0], signs[signs[:, k] != 0, k], strict=True):
+                if sign == -latest[1, k]:
+                    roots.append((root_between(partial(_one_value, functions, k), latest[0, k], point), k))
+                latest[:, k] = point, sign
+        latest[0, signs[-1] != 0] = points[-1]
     return sorted(roots)
 
 
+def _one_value(functions: Callable[[Array], Array], index: int, point: float) -> float:
+    return float(functions(np.array([point]))[0, index])
+
+
 def _turning_points(coefficients: Array, error: float) -> Array:
-    """Those of an interpolant on [−1, 1], with the ends, which are approached from inside."""
+    """Those of an interpolant on [−1, 1]."""
     slope = chebyshev.chebder(chebyshev.chebtrim(coefficients, error))
     turns = chebyshev.chebroots(slope) if len(slope) > 1 else np.empty(0)
-    return np.append(turns.real[(np.abs(turns.real) < 1) & (np.abs(turns.imag) < ROUGH)], [ACCURACY - 1, 1 - ACCURACY])
+    real: Array = turns.real[(np.abs(turns.real) < 1) & (np.abs(turns.imag) < ROUGH)]
+    return real
 
 
 def root_between(function: Callable[[float], float], low: float, high: float) -> float:
@@ -85,4 +91,6 @@ def root_between(function: Callable[[float], float], low: float, high: float) ->
     if np.sign(at_low) == np.sign(at_high):
         return low if abs(at_low) < abs(at_high) else high
     known = {low: at_low, high: at_high}
-    return float(brentq(lambda x: known.get(x) or function(x), low, high, xtol=EPSILON**2 + TINY, maxiter=SAFETY**2, disp=False))
+    return float(
+        brentq(lambda x: known.get(x) or function(x), low, high, xtol=EPSILON**2 + TINY, maxiter=SAFETY**2, disp=False)
+    )

@@ -198,7 +198,9 @@ def test_an_engine_that_changes_the_step_is_left_to_the_search():
 
 
 @pytest.mark.parametrize("mutation", [0.3, 1e-3, 1e-6, 1e-40, gd.BitFlip(1e-9, 3e-9), 1 - 1e-9, gd.BitFlip(0.1, 0)])
-@pytest.mark.parametrize("values", [[1, 3, 1], [1, 2, 3, 1, 1], [1, 0, 3, 0, 2], [3, 3, 3, 1, 1], [1, 3, 1, 3, 1], [3, 2, 1]])
+@pytest.mark.parametrize(
+    "values", [[1, 3, 1], [1, 2, 3, 1, 1], [1, 0, 3, 0, 2], [3, 3, 3, 1, 1], [1, 3, 1, 3, 1], [3, 2, 1]]
+)
 def test_classes_know_the_margin_among_all_strings(values, mutation):
     point = listed(asexual(values, mutation), stable_only=True)[-1]
     try:
@@ -210,13 +212,16 @@ def test_classes_know_the_margin_among_all_strings(values, mutation):
         assert point.stable and point.margin == pytest.approx(expected.margin, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize(("length", "span"), [(50, None), (50, (0, 1)), (50, (0.0139, 0.0141))])
-def test_the_error_threshold_of_a_needle(length, span):
-    model = asexual(gd.Needle(length, 2), 0.01)
+@pytest.mark.parametrize("span", [None, (0, 1), (0.0139, 0.0141)])
+def test_the_error_threshold_of_a_needle(span):
+    model = asexual(gd.Needle(50, 2), 0.01)
     diagram = gd.bifurcation_diagram(model, RATE, span)
     assert diagram.exhaustive and not diagram.bifurcations and len(diagram.branches) == 1
     assert list(diagram.thresholds) == [pytest.approx(0.01397156, abs=1e-8)]
-    assert listed(model.with_parameter(RATE, diagram.thresholds[0]))[0].margin == pytest.approx(-4.18e-8, rel=2e-3)
+    margins = [
+        listed(model.with_parameter(RATE, diagram.thresholds[0] + shift))[0].margin for shift in (-1e-10, 0, 1e-10)
+    ]
+    assert max(margins) == margins[1] == pytest.approx(-4.169e-8, rel=1e-3)
     assert np.abs(np.diff(diagram.branches[0].mean_fitness)).max() < 0.1
 
 

@@ -80,6 +80,11 @@ def as_branch(axis: Axis, nodes: Sequence[Node], ends: tuple[Ending, Ending]) ->
     values, states, fitness, inner, margins = (np.array(column) for column in list(zip(*nodes, strict=True))[:5])
     kinds = tuple(node.kind for node in nodes)
     plain = np.array([not kind for kind in kinds])
-    steps = [np.hypot(axis.coordinate(b.value) - axis.coordinate(a.value), np.linalg.norm(b.state - a.state)) for a, b in pairwise(nodes)]
+    steps = [
+        np.hypot(axis.coordinate(b.value) - axis.coordinate(a.value), np.linalg.norm(b.state - a.state))
+        for a, b in pairwise(nodes)
+    ]
     values[values == NEARLY_ZERO] = 0
-    return Branch(values, states, fitness, plain & (margins < 0), plain & (inner < 0), np.cumsum([0, *steps]), kinds, ends=ends)
+    return Branch(
+        values, states, fitness, plain & (margins < 0), plain & (inner < 0), np.cumsum([0, *steps]), kinds, ends=ends
+    )

@@ -145,11 +145,16 @@ class GenePoolTheory:
             bends = -bends * steps
         rising, falling = (below + 1) * rest, (length - below) * q
         apart = (rest * (length - 1 - below) - q * below) / max(length - 1, 1)
-        parts = [[(rising - falling) * steps + bends, rising + falling + np.hypot(1, bend_sizes)], [apart * steps, np.ones_like(apart)]]
+        parts = [
+            [(rising - falling) * steps + bends, rising + falling + np.hypot(1, bend_sizes)],
+            [apart * steps, np.ones_like(apart)],
+        ]
         unit = np.exp(np.minimum(log_unit - (log_ones + log_zeros)[:, 0], -log(TINY) - SAFETY))
         excesses = (np.array(parts) * terms).sum(axis=-1) * unit
         if weights is not None:
-            excesses[0] = _better(excesses[0], _variance(log_p + log_factors) - log(length) - (log_ones + log_zeros)[:, 0])
+            excesses[0] = _better(
+                excesses[0], _variance(log_p + log_factors) - log(length) - (log_ones + log_zeros)[:, 0]
+            )
         if length == 1:
             excesses[1] = [[-1], [1]]
         return Selected(logits, log_unit, shift, excesses)
@@ -211,7 +216,11 @@ class GenePoolTheory:
             is_fixed = self.has_vertex(side, rate)
             logits += [side * np.inf] * int(is_fixed)
             inwards = -side * self.selected(np.array([end])).change(up, down)[0]
-            expected = self.at(side * np.inf).growth(up, down)[0, 0, 0] if is_fixed else float(up != 1 or down != 0) * float(down != 1 or up != 0)
+            expected = (
+                self.at(side * np.inf).growth(up, down)[0, 0, 0]
+                if is_fixed
+                else float(up != 1 or down != 0) * float(down != 1 or up != 0)
+            )
             if inwards * expected < 0:
                 raise UnresolvedError("a fixed point is too close to a vertex")
         points = []

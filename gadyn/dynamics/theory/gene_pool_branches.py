@@ -101,7 +101,9 @@ class GenePoolDiagram:
         if len(ends) % 2 or inside.tolist() != [side in junctions for side in (-np.inf, np.inf)]:
             raise UnresolvedError("a branch comes too close to a vertex")
         pairs = list(zip(ends[::2], ends[1::2], strict=True))
-        if any(a == b for a, b in pairs) or any(a != b and b[0] - a[0] < self.theory.noise for (_, a), (b, _) in pairwise(pairs)):
+        if any(a == b for a, b in pairs) or any(
+            a != b and b[0] - a[0] < self.theory.noise for (_, a), (b, _) in pairwise(pairs)
+        ):
             raise UnresolvedError("two branches cross")
         return pairs
 
@@ -185,4 +187,6 @@ class GenePoolDiagram:
             first, last = (Ending.JUNCTION if node.kind else Ending.RANGE for node in (nodes[0], nodes[-1]))
             branches.append(as_branch(self.axis, nodes, (first, last)))
         ordered = sorted(thresholds)  # mirror images have the same ones
-        return branches, ordered[:1] + [value for before, value in pairwise(ordered) if value > before * (1 + LAST_STEP)]
+        return branches, ordered[:1] + [
+            value for before, value in pairwise(ordered) if value > before * (1 + LAST_STEP)
+        ]

@@ -20,8 +20,8 @@ from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.selector import NoParentsError
 from gadyn.dynamics.judging import not_isolated
-from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.points import FixedPoint
+from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.theory.asymmetry import asymmetric_margin
 from gadyn.dynamics.theory.mutation import MutationOperator, log_class_sizes
 from gadyn.numerics.eigenvalues import by_modulus
@@ -107,14 +107,18 @@ class LinearTheory:
         self.dense = model.space.size <= LARGEST_DENSE
         if isinstance(model.space, Strings) and self.mutation.mixes and not all_eigenvalues:
             self.dense = model.space.size <= _LARGEST_CHEAP
-        same = previous and np.array_equal(previous.viable, self.viable) and self.mutation.has_zeros_of(previous.mutation)
+        same = (
+            previous and np.array_equal(previous.viable, self.viable) and self.mutation.has_zeros_of(previous.mutation)
+        )
         self.classes: Classes = previous.classes if previous and same else self._classes()
         self._solved: dict[int, tuple[Nonnegative, Perron]] = {}
 
     def is_like(self, other: LinearTheory) -> bool:
         """Whether the two have the same classes, linked in the same way."""
         ours, theirs = ((t.viable, *t.classes.members, t.classes.leads_to, t.classes.periodic) for t in (self, other))
-        return self.classes is other.classes or (len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs, strict=True)))
+        return self.classes is other.classes or (
+            len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs, strict=True))
+        )
 
     def mutated(self, selected: Array) -> Array:
         """The children of parents that are given on the viable states, in rows."""

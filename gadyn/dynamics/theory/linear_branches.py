@@ -174,7 +174,10 @@ class LinearDiagram:
         axis, inner = self.axis, grid(self.axis)
         if not any(theory.is_isolated for theory in (self.middle, self._regular(inner[1]))):
             raise not_isolated(f" along {axis.name}")
-        ends = {self._inside(axis.value(axis.coordinate(end)), other): end for end, other in ((axis.low, axis.high), (axis.high, axis.low))}
+        ends = {
+            self._inside(axis.value(axis.coordinate(end)), other): end
+            for end, other in ((axis.low, axis.high), (axis.high, axis.low))
+        }
         for value in (*ends, *inner):
             self._sample(value, everything=True)
         leads_to = self.middle.classes.leads_to
