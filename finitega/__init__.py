@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from finitega import markov_chain
 from finitega.criteria import Criterion
-from finitega.experiment import Experiment, Records, Start
+from finitega.experiment import Experiment, Records, Start, offspring
 from finitega.packing import flip, pack, unpack, word_count
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ __all__ = [
     "climb_batch",
     "flip",
     "markov_chain",
+    "offspring",
     "pack",
     "run_batch",
     "unpack",

@@ -5,16 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from finitega.criteria import Criterion
+from finitega.experiment import Experiment, Start
 from finitega.intrinsics import scale
 from finitega.linking import kernel
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import STREAM_SIZE, random_word, seed_key, seed_stream
+from finitega.running import run_batch
 from finitega.scoring import Program, add_functions, assemble, score, scratch_indices
+from finitega.words import used_bits
 from gacore.compilation import formula
+from gacore.ga import GA
 from gacore.landscapes.base import Landscape
+from gacore.mutation import FlipCount
+from gacore.replacement import Plus
 from gacore.scalars import Array
 
-_STEEPEST, _NEXT, _RANDOM = range(3)
+_STEEPEST, _NEXT, _RANDOM_MUTATION = range(3)
 _FRESH = -1
 """In place of a locus: the string itself is yet to be evaluated."""
 _SPENT, _ACTIVE, _CHECKPOINT = range(3)
@@ -50,8 +57,6 @@ class _Batch(NamedTuple):
     goal: float
     checkpoints: Array
     start: Array
-    full: Array
-    """The string of all ones."""
     program: Program
     indices: Array
     streams: Array
@@ -65,6 +70,8 @@ class _Batch(NamedTuple):
 
 def climb_batch(climb: Climb, first: int, runs: int, report: Callable[[float], None]) -> ClimbRecords:
     """The records of climbers `first` to `first + runs`. `report` hears often how many are done, and may raise."""
+    if climb.method == _RANDOM_MUTATION:
+        return _search_locally(climb, first, runs, report)
     terms, length, key = climb.landscape.terms(), climb.landscape.length, seed_key(climb.seed)
     program, words, budget = assemble([terms]), word_count(length), climb.checkpoints[-1]
     records = ClimbRecords(
@@ -74,11 +81,10 @@ def climb_batch(climb: Climb, first: int, runs: int, report: Callable[[float], N
         np.zeros((runs, len(climb.checkpoints))),
     )
     start = np.zeros(0, dtype=np.uint64) if climb.start is None else pack(climb.start[None]).ravel()
-    full = pack(np.ones((1, length), dtype=np.uint8)).ravel()
     for done in range(0, runs, _SIDE_BY_SIDE):
         count = min(_SIDE_BY_SIDE, runs - done)
         batch = _Batch(
-            *(climb.method, climb.goal, climb.checkpoints, start, full, program, scratch_indices()),
+            *(climb.method, climb.goal, climb.checkpoints, start, program, scratch_indices()),
             streams=np.zeros((count, STREAM_SIZE), dtype=np.uint64),
             climbers=np.zeros(count, dtype=_CLIMBER),
             strings=np.zeros((count, words), dtype=np.uint64),
@@ -97,10 +103,30 @@ def climb_batch(climb: Climb, first: int, runs: int, report: Callable[[float], N
     return records
 
 
+def _search_locally(climb: Climb, first: int, runs: int, report: Callable[[float], None]) -> ClimbRecords:
+    """Random mutation hill climbing is the (1+1) algorithm with one flip. Its first evaluation is generation 0."""
+    experiment = Experiment(
+        ga=GA(climb.landscape, crossover=None, mutation=FlipCount({1: 1}), replacement=Plus(1)),
+        size=1,
+        generations=int(climb.checkpoints[-1]) - 1,
+        seed=climb.seed,
+        start=Start() if climb.start is None else Start(climb.start[None], np.array([1])),
+        children=1,
+        universal=False,
+        criteria=(Criterion(1, floor=climb.goal, stops=True),),
+        recorded=climb.checkpoints - 1,
+        record=frozenset({"last_population"}),
+    )
+    records = run_batch(experiment, first, runs, report)
+    spent, best = records.last[:, 0].astype(np.int64) + 1, records.last[:, 2]
+    history = np.where(np.isnan(records.best), best[:, None], records.best)
+    return ClimbRecords(spent, best, records.last_population[..., 0], history)
+
+
 @formula
 def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first: int, stride: int) -> int:
     """Judge the scored candidates and score the next, `stride` times. Return how many climbers are left."""
-    position, checkpoints, words = batch.position, batch.checkpoints, len(batch.full)
+    position, checkpoints, words = batch.position, batch.checkpoints, len(batch.candidates)
     for _ in range(stride):
         spent, kept, noted = position[_SPENT], 0, position[_CHECKPOINT]
         for place in range(position[_ACTIVE]):
@@ -125,7 +151,7 @@ def _climb(batch: _Batch, records: ClimbRecords, length: int, key: Array, first:
             if stuck:
                 for w in range(words):
                     given = spent == 0 and len(batch.start) > 0
-                    string[w] = batch.start[w] if given else random_word(stream) & batch.full[w]
+                    string[w] = batch.start[w] if given else random_word(stream) & used_bits(w, length)
                 climber["locus"] = _FRESH
             for w in range(words):
                 batch.candidates[w, kept] = string[w] ^ _flip(climber["locus"], w)
@@ -154,17 +180,14 @@ def _accept_or_reject(method: int, climber: Any, stream: Array, string: Array, l
             if climber["ties"] == 0:
                 return True
             move, fitness, climber["ties"] = climber["move"], climber["offer"], 0
-    elif fitness > climber["fitness"] or (method == _RANDOM and fitness == climber["fitness"]):
+    elif fitness > climber["fitness"]:
         move, climber["failures"] = locus, 0
     else:
         climber["failures"] += 1
     if move != _FRESH:
         string[move >> 6] ^= _flip(move, move >> 6)
         climber["fitness"] = fitness
-    if method == _RANDOM:
-        climber["locus"] = scale(random_word(stream), length)[0]
-    else:
-        climber["locus"] = 0 if locus == length - 1 else locus + 1
+    climber["locus"] = 0 if locus == length - 1 else locus + 1
     return method == _NEXT and climber["failures"] == length
 
 

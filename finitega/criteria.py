@@ -25,6 +25,8 @@ class Criterion(NamedTuple):
     lasting: int = 1
     """For how many generations in a row the test must hold."""
     stops: bool = False
+    outlasts: bool = False
+    """Whether a run that has stopped goes on, unrecorded, until this is decided."""
 
     def met_by(self, populations: Array, values: Array) -> Array:
         """Whether each row of counts passes, given each kind of string's fitness or `members` sum."""

@@ -11,7 +11,9 @@ from finitega.packing import word_count
 from gacore.engine import Engine
 from gacore.ga import GA
 from gacore.partitions import Partition, UnitationClasses
+from gacore.replacement import Comma, Elitism, Plus
 from gacore.scalars import Array
+from gacore.selection.rules import RandomSelection, Selection
 from gacore.stored import stored_as
 
 
@@ -39,6 +41,13 @@ class Start(NamedTuple):
         return nobody if self.copies is None else totals.astype(np.int64), totals / totals.sum()
 
 
+def offspring(ga: GA, size: int) -> int:
+    """How many children a population has in a generation."""
+    if isinstance(ga.replacement, Plus | Comma):
+        return ga.replacement.offspring
+    return size - ga.replacement.count if isinstance(ga.replacement, Elitism) else size
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     ga: GA
@@ -50,7 +59,8 @@ class Experiment:
     universal: bool
     """Whether parents come from stochastic universal sampling, and not from independent draws."""
     criteria: tuple[Criterion, ...]
-    every: int
+    recorded: range | Array
+    """The generations that are recorded, in rising order."""
     record: frozenset[str] = frozenset()
     densities: int = 0
     """How many of the first criteria have their measure recorded."""
@@ -63,12 +73,22 @@ class Experiment:
     """
 
     @property
-    def recorded(self) -> int:
-        """How many generations are recorded: 0, every, 2 × every, …"""
-        return self.generations // self.every + 1
+    def offspring(self) -> int:
+        return offspring(self.ga, self.size)
+
+    @property
+    def selection(self) -> Selection:
+        """The GA's rule, except that the lone parent of a (1+λ) or (1,λ) algorithm always breeds."""
+        is_lone = self.size == 1 and isinstance(self.ga.replacement, Plus | Comma)
+        return RandomSelection() if is_lone else self.ga.selection
+
+    @property
+    def recorded_generations(self) -> Array:
+        rows = self.recorded
+        return np.arange(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
 
     def record_shapes(self, runs: int) -> dict[str, tuple[int, ...]]:
-        length, rows = self.ga.length, self.recorded
+        length, rows = self.ga.length, len(self.recorded)
         population = (word_count(length), self.size)
         optional = {
             "classes": (rows, length + 1),
@@ -80,7 +100,7 @@ class Experiment:
         }
         shapes = {name: shape if name in self.record else (0,) * len(shape) for name, shape in optional.items()}
         shapes |= {"mean": (rows,), "best": (rows,), "times": (len(self.criteria),)}
-        shapes |= {"last": (3,), "last_classes": (length + 1,)}
+        shapes |= {"last": (4,), "last_classes": (length + 1,)}
         return {name: (runs, *shape) for name, shape in shapes.items()}
 
     def record_bytes(self, runs: int) -> int:
@@ -96,9 +116,9 @@ class Records(NamedTuple):
     best: Array
     densities: Array
     times: Array
-    """The generation from which each criterion first held for long enough."""
+    """The generation from which each criterion first held for long enough: infinite if it never can, and else NaN."""
     last: Array
-    """The last generation's number, mean fitness and best fitness."""
+    """The last generation's number, its mean and best fitness, and whether no string in it could breed."""
     classes: Array
     last_classes: Array
     counts: Array

@@ -7,7 +7,7 @@ import numpy as np
 
 from finitega.intrinsics import float_bits, popcount, scale
 from finitega.linking import stage
-from finitega.packing import BLOCK
+from finitega.packing import BLOCK, word_count
 from finitega.words import count_ones
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import call
@@ -15,6 +15,16 @@ from gacore.landscapes.base import Landscape
 from gacore.scalars import Array
 from gacore.selection.base import Selection, is_compiled
 from gacore.selection.selector import rule_operands
+
+
+class Population(NamedTuple):
+    strings: Array
+    fitness: Array
+    """Empty on a unitation landscape."""
+
+
+def new_population(length: int, size: int, by_class: tuple[Array, Array] | None) -> Population:
+    return Population(np.zeros((word_count(length), size), dtype=np.uint64), np.zeros(0 if by_class else size))
 
 
 class FitnessLevels(NamedTuple):
@@ -58,11 +68,18 @@ def new_levels(size: int, by_class: tuple[Array, Array] | None) -> FitnessLevels
     return FitnessLevels(class_slots, slot_levels, tallies, slots, places, present, levels, members, shares, factors)
 
 
+def one_level(size: int) -> FitnessLevels:
+    """So many strings, already grouped, that all have the factor 1."""
+    groups = new_levels(size, (np.zeros(1), np.zeros(0, dtype=np.uint32)))
+    groups.places[:], groups.members[0], groups.factors[0] = np.arange(size), size, 1
+    return groups
+
+
 @stage
-def group_by_level(groups: FitnessLevels, strings: Array, fitness: Array, ranked: bool, ones: Array) -> int:
+def group_by_level(groups: FitnessLevels, population: Population, ranked: bool, ones: Array) -> int:
     """Find the levels and their members, in rising order if `ranked`, and return how many there are."""
     slots, places, tallies, slot_levels = groups.slots, groups.places, groups.slot_tallies, groups.slot_levels
-    present = groups.present[0]
+    (strings, fitness), present = population, groups.present[0]
     if len(groups.class_slots):
         count = _tally_classes(groups.class_slots, strings, ones, slots, places, tallies, present)
     else:

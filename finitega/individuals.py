@@ -4,25 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from finitega import mask_distributions
-from finitega.experiment import Experiment, Records, Start
+from finitega.experiment import Experiment, Records
+from finitega.first_generation import Founders, new_founders, populate
 from finitega.fitness_levels import (
     FitnessLevels,
+    Population,
     Rule,
     compute_factors,
     group_by_level,
     new_levels,
+    new_population,
     new_rule,
+    one_level,
     unitation_levels,
 )
-from finitega.linking import kernel, stage
-from finitega.mask_distributions import NONE, MaskDistribution, prepare
-from finitega.masks import draw_masks
-from finitega.packing import BLOCK, pack, word_count
+from finitega.fixation import is_fixed, mutable_bits
+from finitega.linking import kernel
+from finitega.mask_distributions import NONE, prepare
 from finitega.parents import Wheel, new_wheel, sample_universally, sort_parents
-from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
-from finitega.recording import (
+from finitega.progress import (
     DONE,
+    DUE,
+    EXTINCT,
+    FATE,
+    FIXED,
     GENERATION,
     LEVELS,
     NEEDS_FACTORS,
@@ -30,38 +35,51 @@ from finitega.recording import (
     PAUSED,
     RUN,
     STAGE,
-    Recorder,
-    new_recorder,
-    record_generation,
+    UNBORN,
+    begin_run,
+    new_position,
 )
+from finitega.randomness import STREAM_SIZE, seed_key, seed_stream
+from finitega.recording import Recorder, new_recorder, record_generation
 from finitega.scoring import Program, add_functions, assemble, score_all
+from finitega.survival import Contest, choose_fittest, new_contest, replace
 from finitega.variation import WHOLE_CHILD, Variation, breed, flip_sparsely, mutate, new_variation, pool_alleles
-from finitega.words import copy_strings
+from finitega.words import gather
 from gacore.compilation import formula
 from gacore.scalars import Array
+from gacore.selection.base import NoParentsError
 from gacore.selection.selector import Selector
 
-_NEW, _UNBORN, _BORN, _SCORED, _SELECTED = range(5)
+_BORN, _SCORED, _GROUPED, _SELECTED = range(UNBORN + 1, UNBORN + 5)
 _WORK_BETWEEN_PAUSES = 4e6
 
 
-class _Rules(NamedTuple):
+class _Plan(NamedTuple):
     rule: Rule
     ranked: bool
+    truncates: bool
     brood: int
     calls_python: bool
     program: Program
-    start: MaskDistribution
-    founders: Array
+    founders: Founders
+    mutable: Array
+    copies_each: bool
+    """Whether, among strings of one fitness, each has exactly one child, which is a copy of it."""
     key: Array
 
 
-class _Population(NamedTuple):
+class _State(NamedTuple):
     stream: Array
-    strings: Array
+    population: Population
+    groups: FitnessLevels
+    breeders: Array
+    breeder_groups: FitnessLevels
+    """The population and its levels, or under truncation its fittest strings as one level."""
     parents: Array
-    fitness: Array
+    """The breeders in order of level."""
     weights: Array
+    children: Population
+    """Without a replacement, the population itself."""
     copies: Array
 
 
@@ -69,69 +87,65 @@ class Individuals:
     """A batch of runs in which every child is made."""
 
     def __init__(self, experiment: Experiment, first: int, records: Records) -> None:
-        ga, size = experiment.ga, experiment.size
-        by_class = unitation_levels(ga.landscape)
+        ga, size, selection = experiment.ga, experiment.size, experiment.selection
+        by_class, breeders = unitation_levels(ga.landscape), selection.parent_count(size)
         if by_class is not None:
-            ga.selection.check_fitness(by_class[0])
-        self._selection, self._terms = ga.selection, ga.landscape.terms()
-        rules = _Rules(
-            new_rule(ga.selection),
-            ga.selection.ranks,
+            selection.check_fitness(by_class[0])
+        self._selection, self._terms, variation = selection, ga.landscape.terms(), new_variation(ga)
+        plan = _Plan(
+            new_rule(selection),
+            selection.ranks,
+            breeders is not None,
             experiment.children,
             bool(self._terms.functions) and by_class is None,
             assemble([] if by_class else [self._terms]),
-            *_start(experiment.start, ga.length),
+            new_founders(experiment),
+            mutable_bits(ga),
+            experiment.universal and not variation.rate and ga.replacement is None and breeders in (None, size),
             seed_key(experiment.seed),
         )
-        variation = new_variation(ga)
-        self._groups = new_levels(size, by_class)
-        wheel = new_wheel(self._groups, experiment.universal)
-        self._population = _Population(
+        population, groups = new_population(ga.length, size, by_class), new_levels(size, by_class)
+        parents = np.zeros((len(population.strings), breeders or size), dtype=np.uint64)
+        self._state = state = _State(
             np.zeros(STREAM_SIZE, dtype=np.uint64),
-            np.zeros((word_count(ga.length), size), dtype=np.uint64),
-            np.zeros((word_count(ga.length), size), dtype=np.uint64),
-            np.zeros(0 if by_class else size),
-            np.zeros(size if variation.meaning == WHOLE_CHILD else 0),
+            population,
+            groups,
+            population.strings if breeders is None else parents.copy(),
+            groups if breeders is None else one_level(breeders),
+            parents,
+            np.zeros(parents.shape[1] if variation.meaning == WHOLE_CHILD else 0),
+            population if ga.replacement is None else new_population(ga.length, experiment.offspring, by_class),
             np.zeros(0, dtype=np.int64),
         )
-        self.position = np.zeros(4, dtype=np.int64)
-        work = (size + 64) * (word_count(ga.length) + len(rules.program.pieces) / 8)
-        work += ga.selection.polynomial_degree * size / 8
-        stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        parts = rules, self._population, self._groups, wheel, variation, new_recorder(experiment), records
-        self._arguments = (*parts, self.position, first, stride)
+        wheel = new_wheel(state.breeder_groups, experiment.offspring * experiment.universal)
+        self.position, most = new_position(experiment), max(size, experiment.offspring)
+        work = (most + 64) * (len(parents) + len(plan.program.pieces) / 8) + selection.polynomial_degree * size / 8
+        parts = plan, state, wheel, variation, new_contest(experiment, by_class), new_recorder(experiment), records
+        self._arguments = (*parts, self.position, first, int(_WORK_BETWEEN_PAUSES / work) + 1)
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status = kernel(_evolve)(*self._arguments)
+        status, state = kernel(_evolve)(*self._arguments), self._state
         if status == NEEDS_FITNESS:
-            add_functions(self._terms, self._population.strings, self._population.fitness)
+            add_functions(self._terms, *(state.children if self.position[GENERATION] else state.population))
         elif status == NEEDS_FACTORS:
-            groups, count = self._groups, self.position[LEVELS]
-            levels, shares = groups.levels[:count], groups.shares[:count]
-            groups.factors[:count] = Selector(self._selection, levels).select(shares)[1]
+            groups, count = state.groups, self.position[LEVELS]
+            try:
+                factors = Selector(self._selection, groups.levels[:count]).select(groups.shares[:count])[1]
+            except NoParentsError:
+                self.position[FATE], self.position[STAGE] = EXTINCT, _GROUPED
+            else:
+                groups.factors[:count] = factors
         return bool(status != DONE)
-
-
-def _start(start: Start, length: int) -> tuple[MaskDistribution, Array]:
-    """The distribution of the first generation, or else the generation itself."""
-    nobody = np.zeros((0, 0), dtype=np.uint64)
-    if start.distribution is not None:
-        return mask_distributions.classes(start.distribution) if start.bits is None else mask_distributions.listed(
-            start.bits, start.distribution
-        ), nobody
-    if start.bits is None or start.copies is None:
-        return mask_distributions.fair_bits(length), nobody
-    return mask_distributions.no_masks(length), np.repeat(pack(start.bits), start.copies, axis=1)
 
 
 @formula
 def _evolve(
-    rules: _Rules,
-    population: _Population,
-    groups: FitnessLevels,
+    plan: _Plan,
+    state: _State,
     wheel: Wheel,
     variation: Variation,
+    contest: Contest,
     recorder: Recorder,
     records: Records,
     position: Array,
@@ -139,57 +153,57 @@ def _evolve(
     stride: int,
 ) -> int:
     """Carry the runs on for at most `stride` generations, or until Python code is needed."""
-    stream, strings, parents, fitness, weights, copies = population
-    size = strings.shape[1]
-    if position[STAGE] == _NEW:
-        for distribution in (rules.start, variation.crossover, variation.flips, variation.back_flips):
-            prepare(distribution)
-        position[STAGE] = _UNBORN
+    stream, population, groups, breeders, breeder_groups, parents, weights, children, copies = state
+    strings, scratch = population.strings, variation.masks[-1]
     for _ in range(stride):
-        if position[STAGE] == _UNBORN:
-            seed_stream(stream, rules.key, first + position[RUN])
-            if rules.start.kind == NONE:
-                copy_strings(rules.founders, strings)
-            else:
-                _populate(rules.start, stream, variation.masks, strings)
-            position[GENERATION], position[STAGE] = 0, _BORN
+        if position[STAGE] == UNBORN:
+            if position[RUN] == 0:
+                for masks in (plan.founders.distribution, variation.crossover, variation.flips, variation.back_flips):
+                    prepare(masks)
+            seed_stream(stream, plan.key, first + position[RUN])
+            populate(plan.founders, stream, variation.masks, strings)
+            begin_run(position, _BORN)
         if position[STAGE] == _BORN:
-            score_all(rules.program, strings, recorder.indices, fitness)
+            born = children if position[GENERATION] else population
+            score_all(plan.program, born.strings, scratch, born.fitness)
             position[STAGE] = _SCORED
-            if rules.calls_python:
+            if plan.calls_python:
                 return NEEDS_FITNESS
         if position[STAGE] == _SCORED:
-            position[LEVELS] = count = group_by_level(groups, strings, fitness, rules.ranked, recorder.indices)
+            if contest.places and position[GENERATION]:
+                replace(contest, stream, scratch, children, population)
+            position[LEVELS], position[STAGE] = group_by_level(groups, population, plan.ranked, scratch), _GROUPED
+        count = position[LEVELS]
+        if position[STAGE] == _GROUPED:
             if record_generation(recorder, records, position, strings, copies, groups.levels, groups.members):
-                position[RUN], position[STAGE] = position[RUN] + 1, _UNBORN
+                position[RUN], position[STAGE] = position[RUN] + 1, UNBORN
                 if position[RUN] == len(records.last):
                     return DONE
                 continue
+            if position[FATE] == FIXED:
+                position[GENERATION] = position[DUE]
+                continue
             position[STAGE] = _SELECTED
             levels, shares = groups.levels[:count], groups.shares[:count]
-            if not compute_factors(rules.rule, levels, shares, groups.factors):
+            if not (plan.truncates or compute_factors(plan.rule, levels, shares, groups.factors)):
                 return NEEDS_FACTORS  # `Selector` calls the user's rule, or says what is wrong
-        count = position[LEVELS]
-        sort_parents(groups, wheel, count, strings, parents, weights)
+        if count == 1 and len(plan.mutable) and is_fixed(plan.mutable, strings, copies, plan.copies_each):
+            position[FATE], position[GENERATION], position[STAGE] = FIXED, position[DUE], _GROUPED
+            continue
+        if plan.truncates:
+            choose_fittest(groups, count, breeders.shape[1], 0, stream, scratch)
+            gather(strings, groups.places[: breeders.shape[1]], breeders, 0)
+            count = 1
+        sort_parents(breeder_groups, wheel, count, breeders, parents, weights)
         if len(wheel.pools):
-            sample_universally(groups, wheel, count, stream, 1 if rules.brood == 2 and size % 2 == 0 else 2)
+            pools = 1 if plan.brood == 2 and wheel.pools.shape[1] % 2 == 0 else 2
+            sample_universally(breeder_groups, wheel, count, stream, pools)
         if len(weights):
             pool_alleles(variation.crossover, parents, weights, variation.byte_sums)
-        breed(variation, wheel, count, stream, rules.brood, parents, strings)
+        breed(variation, wheel, count, stream, plan.brood, parents, children.strings)
         if variation.sparse_flips:
-            flip_sparsely(stream, variation.sparse_flips, recorder.length, variation.masks[-1], strings)
+            flip_sparsely(stream, variation.sparse_flips, recorder.length, scratch, children.strings)
         elif variation.flips.kind != NONE:
-            mutate(variation, stream, strings)
+            mutate(variation, stream, children.strings)
         position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
     return PAUSED
-
-
-@stage
-def _populate(distribution: MaskDistribution, stream: Array, scratch: Array, strings: Array) -> None:
-    for start in range(0, strings.shape[1], BLOCK):
-        count = min(BLOCK, strings.shape[1] - start)
-        draw_masks(distribution, stream, scratch, count)
-        for w in range(len(strings)):
-            used = ~np.uint64(0) << max(64 * (w + 1) - distribution.length, 0)
-            for i in range(count):
-                strings[w, start + i] = scratch[w, i] & used

@@ -5,7 +5,7 @@ A state is a population, as counts. From state i the next is Multinomial(N, `ste
 
 from fractions import Fraction
 from itertools import chain, combinations
-from math import comb, factorial, prod
+from math import comb, factorial, lgamma, prod
 from typing import Any
 
 import numpy as np
@@ -49,9 +49,36 @@ def multinomial_matrix(states: Array, steps: Array) -> Array:
     return matrix
 
 
-def transition_graph(states: Array, possible: Array) -> Any:
-    """A NetworkX graph whose paths between states are the chain's, given which kinds each state can produce.
+def truncation(states: Array, parents: Array, level_of: Array, arithmetic: Arithmetic) -> tuple[Array, Array]:
+    """[j, i] is the probability that `parents[j]` are the fittest of state i, ties at random; and whether they can be.
 
+    `level_of` ranks the kinds of string. Ties are drawn without replacement, so the weights are hypergeometric.
+    """
+    chances, wanted = arithmetic.zeros((len(parents), len(states))), parents[0].sum()
+    possible, log_factorials = (
+        np.zeros(chances.shape, dtype=bool),
+        np.array([lgamma(n + 1) for n in range(states.max() + 1)]),
+    )
+    for i, state in enumerate(states):
+        kinds = np.flatnonzero(state)
+        counts, levels, taken = state[kinds], level_of[kinds], parents[:, kinds]
+        cut = np.sort(np.repeat(levels, counts))[-wanted]
+        fits = (taken >= counts * (levels > cut)) & (taken <= counts * (levels >= cut))
+        possible[:, i] = fits.all(axis=1) & (taken.sum(axis=1) == wanted)
+        taken = taken[possible[:, i]]
+        if arithmetic.is_float:
+            logs = -(log_factorials[taken] + log_factorials[counts - taken]).sum(axis=1)
+            ways = np.exp(logs - logs.max())
+        else:
+            ways = arithmetic.array([prod(map(comb, counts.tolist(), row, strict=True)) for row in taken.tolist()])
+        chances[possible[:, i], i] = ways / ways.sum()
+    return chances, possible
+
+
+def transition_graph(states: Array, possible: Array, parents_of: Array | None = None) -> Any:
+    """A NetworkX graph whose paths between states are the chain's, given which kinds each set of parents can produce.
+
+    Each state is its own set of parents, unless `parents_of[j, i]` says whether state i can have set j.
     It is right where probabilities underflow. States that produce the same kinds share a node between them and
     their successors, which keeps a dense chain's graph small. Those nodes are negative.
     """
@@ -59,7 +86,9 @@ def transition_graph(states: Array, possible: Array) -> Any:
 
     graph, present = networkx.DiGraph(), (states > 0).astype(np.float32)
     supports, support_of = np.unique(possible, axis=0, return_inverse=True)
-    graph.add_edges_from(enumerate((~support_of.ravel()).tolist()))
+    chosen, state = np.nonzero(parents_of) if parents_of is not None else [np.arange(len(states))] * 2
+    edges = np.unique(state * len(supports) + support_of.ravel()[chosen])
+    graph.add_edges_from(zip((edges // len(supports)).tolist(), (~(edges % len(supports))).tolist(), strict=True))
     support, successor = np.nonzero((~supports).astype(np.float32) @ present.T == 0)
     graph.add_edges_from(zip((~support).tolist(), successor.tolist(), strict=True))
     return graph

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from finitega.linking import stage
 from finitega.packing import BLOCK, pack, word_count
 from finitega.randomness import COLUMN, OUTCOME, build_alias_table, new_alias_table
 from gacore.arithmetic import FLOAT64
+from gacore.mutation import CountMutation
 from gacore.scalars import Array
 from gacore.strings import as_bits
 
@@ -76,9 +78,15 @@ def gaps(length: int, cuts: int) -> MaskDistribution:
     return _distribution(CUTS if fewer <= _FEW_CUTS * (words + 1) else HALVED_CUTS, length, table=table, cuts=fewer)
 
 
-def classes(chances: Array) -> MaskDistribution:
+def classes(chances: Sequence[Any] | Array) -> MaskDistribution:
     length = len(chances) - 1
     return _distribution(CLASSES, length, chances, pack(np.ones((1, length), dtype=np.uint8)))
+
+
+@lru_cache(maxsize=8)
+def flip_chances(mutation: CountMutation, length: int) -> Array:
+    """The chance of each number of flips. It is kept, because every batch asks, and a heavy tail takes a while."""
+    return mutation.count_probabilities(length)
 
 
 def listed(bits: Array, chances: Sequence[Any] | Array) -> MaskDistribution:

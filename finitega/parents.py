@@ -41,9 +41,10 @@ class Wheel(NamedTuple):
     """The two samples of stochastic universal sampling, or none."""
 
 
-def new_wheel(groups: FitnessLevels, universal: bool) -> Wheel:
+def new_wheel(groups: FitnessLevels, pointers: int) -> Wheel:
+    """A wheel with so many `pointers` for stochastic universal sampling, or with none for independent draws."""
     levels = len(groups.levels)
-    randoms, pools = np.zeros((2, BLOCK + LANES), np.uint64), np.zeros((2 * universal, len(groups.slots)), np.uint32)
+    randoms, pools = np.zeros((2, BLOCK + LANES), np.uint64), np.zeros((2 * bool(pointers), pointers), np.uint32)
     return Wheel(
         new_alias_table(levels), np.zeros(levels), np.zeros(levels, np.int64), np.zeros(levels), randoms, pools
     )
@@ -112,7 +113,7 @@ def draw_parents(wheel: Wheel, levels: int, stream: Array, level: int, picks: Ar
 def sample_universally(groups: FitnessLevels, wheel: Wheel, levels: int, stream: Array, pools: int) -> None:
     """Fill pools from evenly spaced pointers on a wheel of the strings in order of birth, and shuffle them."""
     slots, numbers, words, widths = groups.slots, groups.slot_tallies, wheel.randoms[0], wheel.quotas
-    size, total, places, marks = len(slots), 0.0, groups.places, groups.present[1]
+    size, total, places, marks = wheel.pools.shape[1], 0.0, groups.places, groups.present[1]
     for k in range(levels):
         total += wheel.odds[k]
     # Widths are in units of 2⁻³² of the pointers' spacing, rounded up so that no pointer falls past the end.
@@ -123,7 +124,7 @@ def sample_universally(groups: FitnessLevels, wheel: Wheel, levels: int, stream:
         pool, covered = wheel.pools[side], int(uniform(stream) * 2.0**32)
         for i in range(size):
             pool[i] = 0
-        for i in range(size):
+        for i in range(len(slots)):
             level, first = numbers[slots[i]], np.uint64(covered >> 32)
             if first < np.uint64(size):  # mark where its pointers begin; if it has none, the next overwrites that
                 pool[first] = marks[level] + places[i]

@@ -130,6 +130,27 @@ def multinomial(stream: Array, trials: int, distribution: Array, tails: Array, c
         trials -= counts[k]
 
 
+@stage
+def hypergeometric(stream: Array, wanted: int, urn: Array, marked: Array, taken: Array) -> None:
+    """Add to `taken` the counts in a sample without replacement. It uses up `urn`, and `marked` is scratch space.
+
+    Each item is marked with one chance. If too many are, the sample lies among them, and else it includes them.
+    """
+    total = 0
+    for k in range(len(urn)):
+        total += urn[k]
+    while wanted:
+        count = 0
+        for k in range(len(urn)):
+            marked[k] = binomial(stream, urn[k], float(wanted), float(total - wanted)) if urn[k] else 0
+            count += marked[k]
+        fits = count <= wanted
+        for k in range(len(urn)):
+            taken[k] += marked[k] * fits
+            urn[k] = urn[k] - marked[k] if fits else marked[k]
+        wanted, total = (wanted - count, total - count) if fits else (wanted, count)
+
+
 def new_alias_table(outcomes: int) -> Array:
     return np.zeros(COLUMN * outcomes, dtype=np.uint64)
 

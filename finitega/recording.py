@@ -9,6 +9,7 @@ from finitega.criteria import holds, mean_of, measure
 from finitega.experiment import Experiment, Records
 from finitega.linking import stage
 from finitega.packing import BLOCK
+from finitega.progress import DUE, ENDED, EXTINCT, FATE, FIXED, GENERATION, LEVELS, ROW, RUN, STREAKS
 from finitega.scoring import Program, assemble, score, scratch_indices
 from finitega.words import copy_strings, count_ones
 from gacore.landscapes.terms import Terms
@@ -19,23 +20,18 @@ _CRITERION = np.dtype(
     [
         ("bound", float),
         ("floor", float),
-        *((name, np.int64) for name in ("sum", "below", "lasting", "stops", "streak")),
+        *((name, np.int64) for name in ("sum", "below", "lasting", "stops", "outlasts")),
     ],
     align=True,
 )
-
-DONE, PAUSED, NEEDS_FITNESS, NEEDS_FACTORS, NEEDS_STEP = range(5)
-"""Why a kernel returned. Unless it is done, it carries on from there when it is called again."""
-
-RUN, GENERATION, STAGE, LEVELS = range(4)
-"""The entries of a kernel's `position`."""
 
 
 class Recorder(NamedTuple):
     size: int
     length: int
     generations: int
-    every: int
+    rows: Array
+    """The generations to record, and then one past the last."""
     criteria: Array
     program: Program
     indices: Array
@@ -46,33 +42,35 @@ def new_recorder(experiment: Experiment) -> Recorder:
     sums, rows = list[Terms](), []
     for criterion in experiment.criteria:
         which = _MEAN if criterion.mean else _FITNESS if criterion.members is None else len(sums)
-        rows.append((criterion.bound, criterion.floor, which, criterion.below, criterion.lasting, criterion.stops, 0))
+        flags = criterion.below, criterion.lasting, criterion.stops, criterion.outlasts
+        rows.append((criterion.bound, criterion.floor, which, *flags))
         if criterion.members is not None:
             sums.append(criterion.members)
-    sizes = experiment.size, experiment.ga.length, experiment.generations, experiment.every
-    return Recorder(*sizes, np.array(rows, dtype=_CRITERION), assemble(sums), scratch_indices(), np.zeros(BLOCK))
+    sizes, recorded = (experiment.size, experiment.ga.length, experiment.generations), experiment.recorded_generations
+    criteria, scratch = np.array(rows, dtype=_CRITERION), (scratch_indices(), np.zeros(BLOCK))
+    return Recorder(*sizes, np.append(recorded, experiment.generations + 1), criteria, assemble(sums), *scratch)
 
 
 @stage
 def record_generation(
     recorder: Recorder, records: Records, position: Array, strings: Array, copies: Array, levels: Array, members: Array
 ) -> bool:
-    """Record a generation, and say whether it is the run's last.
+    """Record a generation, and say whether the run is over. Those since the last call were the same as that one's.
 
     There are `copies[i]` of string i, or one of each if `copies` is empty, and `members[k]` strings of fitness
     `levels[k]`, for the levels that are present.
     """
-    run, generation, present = position[RUN], position[GENERATION], position[LEVELS]
-    levels = levels[:present]
-    mean, best = mean_of(levels, members, recorder.size), levels[0]
-    for k in range(present):
-        best = max(best, levels[k])
-    row = generation // recorder.every
-    recorded, times, stopped = row * recorder.every == generation, records.times[run], False
+    run, generation, row, fate = position[RUN], position[GENERATION], position[ROW], position[FATE]
+    levels, times, streaks = levels[: position[LEVELS]], records.times[run], position[STREAKS:]
+    had_ended, recorded = position[ENDED] != 0, generation == recorder.rows[row]
+    position[ROW] = row + recorded
+    is_last = (generation == recorder.generations) | (fate == EXTINCT)
+    due, ends, goes_on = min(recorder.rows[row + recorded], recorder.generations), is_last, False
 
     for p in range(len(times)):
         criterion = recorder.criteria[p]
-        pending, traced = math.isnan(times[p]), recorded & (p < records.densities.shape[2])
+        pending = math.isnan(times[p]) & ((not had_ended) | (criterion["outlasts"] != 0))
+        traced = recorded & (p < records.densities.shape[2])
         if pending | traced:
             if criterion["sum"] < 0:
                 found = measure(criterion["sum"] == _MEAN, criterion["floor"], levels, members, recorder.size)
@@ -81,28 +79,40 @@ def record_generation(
             if traced:
                 records.densities[run, row, p] = found / recorder.size
             met = holds(found, criterion["bound"], criterion["below"] != 0)
-            criterion["streak"] = (criterion["streak"] * (generation > 0) + 1) * met
-            if pending & (criterion["streak"] >= criterion["lasting"]):
-                times[p] = generation + 1 - criterion["streak"]
-                stopped |= criterion["stops"] != 0
+            streaks[p] = (streaks[p] or generation + 1) * met
+            completed = streaks[p] + criterion["lasting"] - 2
+            if pending & met & (generation >= completed):
+                times[p] = streaks[p] - 1
+                ends |= criterion["stops"] != 0
+            elif pending & ((fate == EXTINCT) | ((fate == FIXED) & (not met))):
+                times[p] = math.inf
+            elif pending:
+                due = min(due, completed) if met else due
+                goes_on |= criterion["outlasts"] != 0
+    position[DUE] = due
 
-    if recorded:
-        records.mean[run, row], records.best[run, row] = mean, best
-        if records.classes.size + records.counts.size + records.populations.size:
-            _record_more(recorder, records, run, row, strings, copies)
-    if not stopped and generation < recorder.generations:
-        return False
-    records.last[run, 0], records.last[run, 1], records.last[run, 2] = generation, mean, best
+    if (recorded | ends) and not had_ended:
+        mean, best = mean_of(levels, members, recorder.size), levels[0]
+        for k in range(len(levels)):
+            best = max(best, levels[k])
+        if recorded:
+            records.mean[run, row], records.best[run, row] = mean, best
+            if records.classes.size + records.counts.size + records.populations.size:
+                _record_more(recorder, records, run, row, strings, copies)
+        if ends:
+            last, position[ENDED] = records.last[run], 1
+            last[0], last[1], last[2], last[3] = generation, mean, best, fate == EXTINCT
+            _record_last(recorder, records, run, strings, copies)
+    return bool(is_last or (position[ENDED] != 0 and not goes_on))
+
+
+@stage
+def _record_last(recorder: Recorder, records: Records, run: int, strings: Array, copies: Array) -> None:
     _count_classes(strings, copies, recorder.indices, records.last_classes[run])
     if records.last_counts.size:
         _count_strings(strings, copies, recorder.length, records.last_counts[run])
     if records.last_population.size:
         copy_strings(strings, records.last_population[run])
-    for p in range(len(times) * stopped):
-        streak = recorder.criteria[p]["streak"]
-        if streak and math.isnan(times[p]):  # the goal cut it short, not a failure
-            times[p] = generation + 1 - streak
-    return True
 
 
 @stage

@@ -6,21 +6,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from finitega import mask_distributions
 from finitega.intrinsics import fill, scale
 from finitega.linking import stage
-from finitega.mask_distributions import NONE, MaskDistribution, prepare
+from finitega.mask_distributions import (
+    NONE,
+    MaskDistribution,
+    bernoulli,
+    classes,
+    fair_bits,
+    flip_chances,
+    from_mapping,
+    gaps,
+    no_masks,
+    prepare,
+)
 from finitega.masks import alternate, draw_masks, scratch_masks
 from finitega.packing import BLOCK
 from finitega.parents import INDEPENDENTLY, Wheel, draw_parents, draw_quotas
 from finitega.randomness import below, binomial, poisson
-from finitega.words import copy, locus_bit
+from finitega.words import copy, gather, locus_bit
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
 from gacore.crossover import CutCrossover, GenePool, GeneticMap, MaskCrossover, UniformCrossover
 from gacore.errors import InputError
 from gacore.ga import GA
-from gacore.mutation import BitFlip, MaskMutation
+from gacore.mutation import BitFlip, CountMutation, MaskMutation
 from gacore.scalars import Array
 
 _THIN = 0.04
@@ -46,34 +56,29 @@ class Variation(NamedTuple):
 
 def _uniform(crossover: UniformCrossover, length: int) -> tuple[int, MaskDistribution]:
     bias = FLOAT64.number(crossover.bias)
-    return _PICKS, mask_distributions.fair_bits(length) if bias == 0.5 else mask_distributions.bernoulli(
-        [bias] * length
-    )
+    return _PICKS, fair_bits(length) if bias == 0.5 else bernoulli([bias] * length)
 
 
 def _bit_flips(mutation: BitFlip, length: int) -> tuple[float, MaskDistribution, MaskDistribution]:
-    (up, down), none = map(FLOAT64.array, mutation.locus_rates(length)), mask_distributions.no_masks(length)
+    (up, down), none = map(FLOAT64.array, mutation.locus_rates(length)), no_masks(length)
     if not np.array_equal(up, down):
-        return 0.0, mask_distributions.bernoulli(up), mask_distributions.bernoulli(down)
+        return 0.0, bernoulli(up), bernoulli(down)
     if up.min() == up.max() < _THIN:
         # A Poisson number of flips with mean λ changes a bit with probability (1 − exp(−2λ))/2.
         return -length * math.log1p(-2 * up[0]) / 2, none, none
-    return 0.0, mask_distributions.bernoulli(up), none
+    return 0.0, bernoulli(up), none
 
 
 _KERNELS: dict[type, Callable[[Any, int], Any]] = {
-    type(None): lambda _, length: (_PICKS, mask_distributions.no_masks(length)),
+    type(None): lambda _, length: (_PICKS, no_masks(length)),
     UniformCrossover: _uniform,
-    GenePool: lambda _, length: (WHOLE_CHILD, mask_distributions.bernoulli(np.zeros(length))),
-    CutCrossover: lambda crossover, length: (_SWITCHES, mask_distributions.gaps(length, crossover.points)),
-    GeneticMap: lambda crossover, _: (_SWITCHES, mask_distributions.bernoulli((0, *crossover.fractions))),
-    MaskCrossover: lambda crossover, length: (_PICKS, mask_distributions.from_mapping(crossover.probabilities, length)),
+    GenePool: lambda _, length: (WHOLE_CHILD, bernoulli(np.zeros(length))),
+    CutCrossover: lambda crossover, length: (_SWITCHES, gaps(length, crossover.points)),
+    GeneticMap: lambda crossover, _: (_SWITCHES, bernoulli((0, *crossover.fractions))),
+    MaskCrossover: lambda crossover, length: (_PICKS, from_mapping(crossover.probabilities, length)),
     BitFlip: _bit_flips,
-    MaskMutation: lambda mutation, length: (
-        0.0,
-        mask_distributions.from_mapping(mutation.probabilities, length),
-        mask_distributions.no_masks(length),
-    ),
+    MaskMutation: lambda mutation, length: (0.0, from_mapping(mutation.probabilities, length), no_masks(length)),
+    CountMutation: lambda mutation, length: (0.0, classes(flip_chances(mutation, length)), no_masks(length)),
 }
 
 
@@ -152,7 +157,7 @@ def breed(
                 if not copied:
                     draw_parents(wheel, levels, stream, INDEPENDENTLY, second)
             if copied:
-                _clone(parents, first, children, born)
+                gather(parents, first, children, born)
             else:
                 draw_masks(variation.crossover, stream, chosen, count)
                 if variation.meaning == _SWITCHES:
@@ -162,14 +167,6 @@ def breed(
                 if not pooled:
                     _cross(chosen, parents, first, second, each, children, born)
             born, left = born + each * count, left - count
-
-
-@stage
-def _clone(parents: Array, picks: Array, children: Array, at: int) -> None:
-    for w in range(len(children)):
-        parent, child = parents[w], children[w][at:]
-        for i in range(len(picks)):
-            child[i] = parent[picks[i]]
 
 
 @stage

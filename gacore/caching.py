@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
+from threading import get_ident
 from traceback import walk_tb
 from typing import Any
 
@@ -101,7 +102,7 @@ def _take_turns() -> None:
 
     from numba.core import event
 
-    held: list[int] = []
+    held: dict[int, int] = {}  # by thread
 
     class Turn(event.Listener):  # type: ignore[misc]
         def on_start(self, _: Any) -> None:
@@ -109,15 +110,15 @@ def _take_turns() -> None:
 
         def on_end(self, ended: Any) -> None:
             if ended.kind == "numba:compiler_lock":
-                while held:
-                    os.close(held.pop())
+                if get_ident() in held:
+                    os.close(held.pop(get_ident()))
                 return
             dispatcher = ended.data["dispatcher"]
             if dispatcher.py_func in _folders and (path := dispatcher.stats.cache_path):
                 try:
                     os.makedirs(path, exist_ok=True)
-                    held.append(os.open(Path(path) / "lock", os.O_WRONLY | os.O_CREAT, 0o666))
-                    fcntl.flock(held[-1], fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    held[get_ident()] = lock = os.open(Path(path) / "lock", os.O_WRONLY | os.O_CREAT, 0o666)
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except (BlockingIOError, PermissionError) as error:
                     raise _BusyError from error
                 except OSError:

@@ -86,8 +86,6 @@ class GA(Description):
             raise _not_a("mutation", mutation, "0.01 or BitFlip(0.01)")
         if replacement is not None and not isinstance(replacement, Replacement):
             raise _not_a("replacement", replacement, "Plus(1), Comma(8) or Elitism(2), or None")
-        if replacement is not None:
-            raise InputError("no engine takes a replacement yet")
         vars(self).update(
             landscape=landscape,
             selection=selection,

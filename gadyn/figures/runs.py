@@ -59,8 +59,8 @@ def _schema_label(schema: object) -> str:
 
 def plot_arrivals(waiting: WaitingTime, ax: Axes | None, label: str | None) -> Axes:
     ax, censored = axes(ax, waiting.unit, "share of runs that have arrived"), np.isnan(waiting.times)
-    times = np.sort(waiting.times[~censored])
-    end = max(times.max(initial=0), waiting.limits[censored].max(initial=0))
+    times = np.sort(waiting.times[np.isfinite(waiting.times)])
+    end = max(times.max(initial=0), waiting.limits[censored].max(initial=0)) * (1.05 if waiting.never else 1)
     shares = np.arange(len(times) + 1) / waiting.runs
     text = " ".join(filter(None, (label, f"({waiting.censored} censored)" if label and waiting.censored else "")))
     (line,) = ax.step([0, *times, end], [*shares, shares[-1]], where="post", label=plain(text))
@@ -86,7 +86,7 @@ def plot_validation(result: CrossValidation, ax: Axes | None) -> Axes:
     ax, expected, values = generation_axes(ax, "mean fitness"), result.model_mean_fitness, result.mean_fitness
     generation, drawn = np.arange(len(expected)), values[:MOST_RUNS_DRAWN]
     # The band may be far wider than the range of fitness, so the curves set the limits.
-    low, high = min(drawn.min(), expected.min()), max(drawn.max(), expected.max())
+    low, high = min(np.nanmin(drawn), expected.min()), max(np.nanmax(drawn), expected.max())
     margin = 0.08 * (high - low) or 0.5
     reach = np.minimum(2 * result.predicted_spread, high - low + 2 * margin)
     band = {"color": SKY, "alpha": 0.3, "linewidth": 0, "label": "± 2 predicted spreads"}

@@ -65,17 +65,17 @@ def _ends_in_another_basin(model: Engine, end: Array, runs: Runs) -> bool:
     generations = min(
         _SETTLING_GENERATIONS, _MOST_PRODUCTS // (model.length**3 // 12 + 1 if on_classes else 3**model.length)
     )
-    if generations < 100:
+    if generations < 100 or runs.extinct.any():
         return False
 
     def settled(p: Array) -> Array:
         tail = model.trajectory(p, generations)[-generations // 4 :]
         return np.array(model.observe(tail), dtype=float)
 
-    counts = runs.unitation if on_classes else runs.final_counts()
+    ends = runs.final_frequencies(model.space)
     own, fitness = settled(end), model.fitness
     for run in {runs.final_mean_fitness.argmin(), runs.final_mean_fitness.argmax()}:
-        other = settled(counts[run] / runs.population_size)
+        other = settled(ends[run])
         # Both must have come to rest, or a slow approach to one attractor would pass for two.
         if abs(other.mean() - own.mean()) > 1e-6 * np.ptp(fitness) + 20 * (np.ptp(own) + np.ptp(other)):
             return True

@@ -1,20 +1,21 @@
 """Things that a population may come to satisfy: runs stop at them, and waiting times are measured to them."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, fields
+from collections.abc import Sequence, Set
+from dataclasses import KW_ONLY, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 from finitega import Criterion
 from gacore.arithmetic import FLOAT64
-from gacore.description import Description, number, part
+from gacore.description import Description, immutable, number, part
 from gacore.errors import InputError
 from gacore.landscapes.base import Landscape
 from gacore.landscapes.structure import read_schema
 from gacore.landscapes.terms import CountTerm, SchemaTerm, Terms
 from gacore.scalars import Number, exact
 from gacore.stored import stored_as
-from gacore.validation import COUNT, NATURAL, Bounds, is_sequence
+from gacore.validation import COUNT, NATURAL, Bounds, Scalar, is_sequence
 
 OPTIMUM = "optimum"
 _ROUNDING = 1e-14
@@ -23,20 +24,43 @@ _SHARE = Bounds(0, 1, excludes_low=True, hint="for half, pass 0.5")
 
 
 @stored_as("Fitness")
-@dataclass(frozen=True)
+@immutable
 class Fitness(Description):
-    """The strings whose fitness is `at_least` this, as the target of a `Share`."""
+    """The strings that reach a fitness, as the target of a `Share`.
+
+    Parameters
+    ----------
+    at_least : number
+        The lowest fitness that counts.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> half_are_fit = gd.Share(gd.Fitness(3), 0.5)
+    >>> gd.simulate(gd.GA(gd.OneMax(4)), 2, 0, start=["1110", "1000"]).times(half_are_fit)
+    array([[0.]])
+    """
 
     kind = "fitness"
-    at_least: Number = number()
+    at_least: Scalar = number()
 
 
 @stored_as("Condition")
 class Condition(Description):
-    """A test of one generation, which must hold for `lasting` generations in a row and is dated from the first."""
+    """A test of one generation, which must hold for `lasting` generations in a row and is dated from the first.
 
-    at_least: Number | None
-    below: Number | None
+    It is the base class of `Share` and `MeanFitness`. Where a condition is asked for, "optimum" or a schema stands
+    for its presence, and a number for a string of at least that fitness.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.simulate(gd.GA(gd.OneMax(4)), 10, 5, stop_at=3).stop_at
+    (Share(Fitness(at_least=3)),)
+    """
+
+    at_least: Scalar | None
+    below: Scalar | None
     lasting: int
 
     def __post_init__(self) -> None:
@@ -54,27 +78,42 @@ class Condition(Description):
         return f"{type(self).__name__}({', '.join(shown).removeprefix('target=')})"
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class Share(Condition):
-    """The target makes up `at_least` this share of the population, or is `below` it. With neither, it is present.
+    """The target makes up at least some share of the population, or less than it. With neither, it is present.
 
-    The target is "optimum", a string or schema such as "11**", a number of ones, a list or range of schemas or
-    of numbers of ones (any of them), or `Fitness(at_least)`.
+    Parameters
+    ----------
+    target : str, int, sequence or Fitness
+        "optimum", a string or schema such as "11**", a number of ones, a list or range of schemas or of numbers of
+        ones (any of them), or `Fitness(at_least)`.
+    at_least, below : number in (0, 1], optional
+        The bound on its share. Give one at most.
+    lasting : int, default 1
+        For how many generations in a row it must hold. It is dated from the first.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> runs = gd.simulate(gd.GA(gd.OneMax(4)), 4, 0, start=["1100", "1101", "0001", "0111"])
+    >>> runs.times([gd.Share("11**", 0.5), gd.Share([3, 4], 0.75), gd.Share(1, below=0.5)])
+    array([[ 0., nan,  0.]])
     """
 
     kind = "share"
-    target: Any = part(Fitness)
-    at_least: Number | None = number(_SHARE, default=None)
+    target: Target = part(Fitness)
+    at_least: Scalar | None = number(_SHARE, default=None)
     _: KW_ONLY
-    below: Number | None = number(_SHARE, default=None)
+    below: Scalar | None = number(_SHARE, default=None)
     lasting: int = number(COUNT, default=1)
+    __repr__ = Condition.__repr__
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if isinstance(self.target, str | Fitness):
             return
         several = is_sequence(self.target) or isinstance(self.target, set)
-        parts = list(self.target) if several else [self.target]
+        parts: list[Any] = list(self.target) if several else [self.target]  # type: ignore[arg-type]
         if parts and all(isinstance(one, Integral) for one in parts):
             parts = [NATURAL.check("the target's number of ones", one) for one in parts]
         elif not parts or not all(isinstance(one, str) for one in parts):
@@ -96,15 +135,31 @@ class Share(Condition):
         return criterion._replace(members=_members(parts, landscape.length))
 
 
-@dataclass(frozen=True, repr=False)
+@immutable
 class MeanFitness(Condition):
-    """The population's mean fitness is `at_least` this, or is `below` it."""
+    """The population's mean fitness is at least some value, or is below it.
+
+    Parameters
+    ----------
+    at_least, below : number
+        The bound. Give one of the two.
+    lasting : int, default 1
+        For how many generations in a row it must hold. It is dated from the first.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> runs = gd.simulate(gd.GA(gd.OneMax(4)), 2, 0, start=["1110", "1000"])
+    >>> runs.times([gd.MeanFitness(2), gd.MeanFitness(below=2)])
+    array([[ 0., nan]])
+    """
 
     kind = "mean-fitness"
-    at_least: Number | None = number(default=None)
+    at_least: Scalar | None = number(default=None)
     _: KW_ONLY
-    below: Number | None = number(default=None)
+    below: Scalar | None = number(default=None)
     lasting: int = number(COUNT, default=1)
+    __repr__ = Condition.__repr__
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -117,12 +172,17 @@ class MeanFitness(Condition):
         return Criterion(bound, mean=True, below=self.below is not None, lasting=self.lasting)
 
 
+type Target = str | int | Sequence[str] | Sequence[int] | Set[str] | Set[int] | Fitness
+type ConditionLike = Condition | Fitness | str | Scalar | range
+type Conditions = ConditionLike | Sequence[ConditionLike] | None
+
+
 def as_condition(given: Any) -> Condition:
     """A number stands for a string of at least that fitness, and any other target for its presence."""
     if isinstance(given, Condition):
         return given
     if isinstance(given, Real):
-        return Share(Fitness(given))
+        return Share(Fitness(cast(Scalar, given)))
     if isinstance(given, Fitness | range) or (isinstance(given, str) and (given == OPTIMUM or not given.strip("01*"))):
         return Share(given)
     raise InputError(

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -17,10 +17,9 @@ from gadyn.dynamics.engines import engine_for
 from gadyn.finite.causes import EXPLANATIONS, likely_cause
 from gadyn.finite.ensembles import require_room
 from gadyn.finite.methods import crosses
-from gadyn.finite.runs import Runs
 from gadyn.finite.simulation import simulate
 from gadyn.finite.spread import predicted_spread, resolution
-from gadyn.finite.starts import read_start
+from gadyn.finite.starts import StartLike, read_start
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
@@ -38,7 +37,29 @@ _SPREAD_FACTOR = 2
 @stored_as("CrossValidation")
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation(Result):
-    """The mean fitness of finite runs beside the model's, with the spread that the model predicts for them."""
+    """The mean fitness of finite runs beside the model's, with the spread that the model predicts for them.
+
+    Attributes
+    ----------
+    agrees : bool
+    parts_at : int or None
+        The first generation in which they disagree.
+    symptom : str or None
+        How they disagree there.
+    cause : {"rare strings", "symmetry breaking", "drift between basins", "drift", None}
+        The likely one.
+    model_mean_fitness, predicted_spread : ndarray of shape (generation,)
+        The spread is the standard deviation of one run's mean fitness.
+    mean_fitness : ndarray of shape (run, generation)
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> haystack = gd.GA(gd.Needle(20, 6), crossover=None, mutation=0.01)
+    >>> check = gd.cross_validate(haystack, population_size=1000, generations=50, seed=1)
+    >>> check.agrees, check.cause
+    (False, 'rare strings')
+    """
 
     model: Engine
     population_size: int
@@ -46,15 +67,11 @@ class CrossValidation(Result):
     seed: int
     agrees: bool
     parts_at: int | None
-    """The first generation in which they disagree."""
     symptom: str | None
-    """How they disagree there."""
     cause: str | None
-    """The likely one: "rare strings", "symmetry breaking", "drift between basins" or "drift"."""
     explanation: str
     model_mean_fitness: Array = along("generation")
     predicted_spread: Array = along("generation")
-    """The standard deviation of one run's mean fitness."""
     mean_fitness: Array = along("run", "generation")
 
     @property
@@ -91,8 +108,8 @@ def cross_validate(
     runs: int = 100,
     *,
     seed: int | None = None,
-    start: Any = None,
-    model: str | None = None,
+    start: StartLike = None,
+    model: Literal["unitation", "full"] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
 ) -> CrossValidation:
@@ -100,7 +117,30 @@ def cross_validate(
 
     They agree while, beyond sampling error, the runs' average lies within one predicted spread of the model,
     their own spread is within a factor of 2 of the predicted one, and ± that spread is narrower than the range of
-    fitness. `model` is "unitation" or "full", and by default the smaller one that is exact.
+    fitness. They disagree once a run has died out.
+
+    Parameters
+    ----------
+    ga : GA
+        The genetic algorithm, without a replacement.
+    population_size, generations, runs, seed, start
+        As in `simulate`.
+    model : {"unitation", "full"}, optional
+        By default, the smallest that is exact.
+    executor : concurrent.futures.Executor, optional
+        Where the runs go. By default, to threads.
+    workers : int, optional
+        How many workers to split them for. By default, one for each core.
+
+    Returns
+    -------
+    CrossValidation
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.cross_validate(gd.GA(gd.OneMax(20), mutation=0.02), 1000, generations=20, seed=1).agrees
+    True
     """
     require_ga("cross_validate", ga)
     size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
@@ -108,8 +148,7 @@ def cross_validate(
     engine = _engine(ga, first, model)
     needed = 8 * (generations + 1) * engine.space.size
     require_room(f"the model's populations in {generations:,} generations", needed, "ask for fewer")
-    options = {"seed": seed, "start": start, "executor": executor, "workers": workers}
-    ensemble: Runs = simulate(ga, size, generations, runs, **options)
+    ensemble = simulate(ga, size, generations, runs, seed=seed, start=start, executor=executor, workers=workers)
     path = engine.trajectory(first.on(engine.space)[1], generations)
     expected, spread = engine.observe(path), predicted_spread(engine, path, size, first.copies is None)
     parts_at, symptom = _first_disagreement(
@@ -151,6 +190,7 @@ def _first_disagreement(
     degrees = max(runs - 1, 1)
     high, low = np.sqrt(chdtri(degrees, [tail, 1 - tail]) / degrees)
     failures = {
+        "a run has died out": np.isnan(observed).any(axis=0),
         "the predicted spread is wider than the range of fitness": 2 * spread > np.ptp(fitness) * (1 + 1e-9) + rounding,
         "the runs' average leaves the predicted spread": np.abs(observed.mean(axis=0) - expected) > allowance,
         "the runs spread more than predicted": deviation > _SPREAD_FACTOR * high * spread + 3 * step + rounding,

@@ -1,7 +1,7 @@
 """The exact Markov chain of a tiny population."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,19 +10,21 @@ import numpy as np
 
 from finitega import markov_chain as chain
 from gacore.arithmetic import FLOAT64, Arithmetic, Exact
+from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
 from gacore.limits import STEP, AnswerSize
 from gacore.model import Model
 from gacore.partitions import Partition, UnitationClasses
 from gacore.rational import RationalFunctions, expressions_of, in_field, leaves
 from gacore.scalars import Array, Number, exact
+from gacore.selection.rules import RandomSelection
 from gacore.spaces import Simplex
 from gacore.stored import stored_as
 from gacore.validation import COUNT, is_sequence
 from gadyn.dynamics.models import require_model
-from gadyn.finite.conditions import OPTIMUM, as_condition
+from gadyn.finite.conditions import OPTIMUM, ConditionLike, as_condition
 from gadyn.finite.methods import crosses
-from gadyn.finite.starts import Point, read_start
+from gadyn.finite.starts import Point, StartLike, read_start
 from gadyn.results.base import Result
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns, counted
@@ -40,9 +42,27 @@ HIGHEST_DEGREES = (2500, 80, 30, 12, 8)
 class MarkovChain(Result):
     """The finite GA as a Markov chain on populations (Nix & Vose 1992), in the model's arithmetic.
 
-    From counts n the next population is Multinomial(N, G(n/N)), as in `simulate` by default. A model with k
-    entries gives C(N + k − 1, N) states. Sets of states are given as indices into `states`, and a `start` is
-    what `simulate` takes. All work is done when it is first asked for.
+    From counts n the next population is Multinomial(N, G(n/N)), as in `simulate` by default. Under `Truncation` a
+    whole number of parents is drawn first. A model with k entries gives C(N + k − 1, N) states. Sets of states are
+    given as indices into `states`, and a `start` is what `simulate` takes. All work is done when it is first asked for.
+
+    Parameters
+    ----------
+    model : Model
+        A `FullModel`, a model on classes if there is no crossover, or a `Map` on a simplex.
+    population_size : int
+        N.
+
+    Examples
+    --------
+    A string that is twice as fit takes over a population of two with probability 4/5:
+
+    >>> import gadyn as gd
+    >>> chain = gd.MarkovChain(gd.FullModel(gd.GA(gd.Needle(1, 2)), "exact"), population_size=2)
+    >>> chain.states.tolist(), chain.absorbing_states
+    ([[2, 0], [1, 1], [0, 2]], array([0, 2]))
+    >>> chain.limiting_distribution(["0", "1"])[0]
+    Fraction(4, 5)
     """
 
     model: Model
@@ -100,7 +120,7 @@ class MarkovChain(Result):
     @cached_property
     def mean_fitness(self) -> Array:
         """Of each state."""
-        return _frozen(self.model.observe(self._shares(self.model.arithmetic)))
+        return _frozen(self.model.observe(_shares(self.states, self.model.arithmetic)))
 
     @property
     def communicating_classes(self) -> tuple[Array, ...]:
@@ -115,7 +135,7 @@ class MarkovChain(Result):
     def absorbing_states(self) -> Array:
         return np.array([members[0] for members in self.closed_classes if len(members) == 1], dtype=np.int64)
 
-    def distribution(self, start: Any = None) -> Array:
+    def distribution(self, start: StartLike = None) -> Array:
         """The probability of each state in generation 0."""
         return self._on_matrix(lambda _, arithmetic: self._start(start, arithmetic))
 
@@ -130,7 +150,7 @@ class MarkovChain(Result):
             )
         return self._solve(lambda matrix, arithmetic: chain.stationary(matrix, closed[0], arithmetic))
 
-    def limiting_distribution(self, start: Any = None) -> Array:
+    def limiting_distribution(self, start: StartLike = None) -> Array:
         """The share of time in each state in the long run from `start`. Without mutation: fixation probabilities."""
         passing = np.setdiff1d(np.arange(len(self.states)), np.concatenate(self.closed_classes))
 
@@ -146,7 +166,7 @@ class MarkovChain(Result):
 
         return self._solve(solve)
 
-    def hitting_times(self, until: Any = OPTIMUM) -> Array:
+    def hitting_times(self, until: ConditionLike | Sequence[bool] | Array = OPTIMUM) -> Array:
         """From each state, the expected generations until a condition holds: infinite if it may never.
 
         `until` is a condition as in `simulate`, or one truth value for each state.
@@ -157,7 +177,9 @@ class MarkovChain(Result):
         times[~sure] = math.inf
         return times
 
-    def expected_hitting_time(self, until: Any = OPTIMUM, start: Any = None) -> Number:
+    def expected_hitting_time(
+        self, until: ConditionLike | Sequence[bool] | Array = OPTIMUM, start: StartLike = None
+    ) -> Number:
         """The mean of `simulate`'s waiting time, by default from a random population."""
         target = self.satisfies(until)
         sure = chain.sure_to_reach(self._graph, target)
@@ -171,9 +193,13 @@ class MarkovChain(Result):
 
         return self._solve(solve).tolist()[0]
 
-    def satisfies(self, condition: Any) -> Array:
+    def satisfies(self, condition: ConditionLike | Sequence[bool] | Array) -> Array:
         """Whether each state meets a condition."""
-        if is_sequence(condition) and np.asarray(condition).dtype == bool and len(condition) == len(self.states):
+        if (
+            is_sequence(condition)
+            and np.asarray(condition).dtype == bool
+            and np.asarray(condition).shape == (len(self.states),)
+        ):
             return np.array(condition)
         model: Any = self.model
         if model.ga is None:
@@ -206,12 +232,26 @@ class MarkovChain(Result):
         shares = arithmetic.array(shares)
         return chain.multinomial_matrix(self.states, (shares / shares.sum())[None])[:, 0]
 
-    def _shares(self, arithmetic: Arithmetic) -> Array:
-        shares: Array = arithmetic.array(self.states) / arithmetic.number(exact(self.population_size))
-        return shares
+    @cached_property
+    def _parents(self) -> Array | None:
+        """Under truncation, every set of parents, as a row of counts."""
+        count = None if self.model.ga is None else self.model.ga.selection.parent_count(self.population_size)
+        return None if count is None else chain.populations(self.model.space.size, count)
+
+    def _truncation(self, arithmetic: Arithmetic) -> tuple[Array, Array]:
+        assert isinstance(self.model, Engine) and self._parents is not None
+        return chain.truncation(self.states, self._parents, self.model.selector.level_of, arithmetic)
 
     def _steps(self, model: Model) -> Array:
-        return np.array([model.advance(population) for population in self._shares(model.arithmetic)])
+        """The distribution of a child of each state, or under truncation of each set of parents."""
+        if self._parents is not None:
+            model = model.with_parameter("selection", RandomSelection())
+        parents = self.states if self._parents is None else self._parents
+        return np.array([model.advance(population) for population in _shares(parents, model.arithmetic)])
+
+    def _transitions(self, children: Array, arithmetic: Arithmetic) -> Array:
+        matrix = chain.multinomial_matrix(self.states, children)
+        return matrix if self._parents is None else arithmetic.matmul(matrix, self._truncation(arithmetic)[0])
 
     def _in_symbols(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`work` on the steps from all states, as quotients of polynomials."""
@@ -228,7 +268,7 @@ class MarkovChain(Result):
 
     @cached_property
     def _matrix(self) -> Array:
-        return chain.multinomial_matrix(self.states, self._children)
+        return self._transitions(self._children, self.model.arithmetic)
 
     def _solve(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`_on_matrix` for work that inverts it, unless the exact answer would be too long."""
@@ -244,14 +284,13 @@ class MarkovChain(Result):
     def _on_matrix(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
         """`work(transition matrix, arithmetic)`, in the form in which users get numbers."""
         if self._symbols:
-            return self._in_symbols(
-                lambda children, field: work(chain.multinomial_matrix(self.states, children), field)
-            )
+            return self._in_symbols(lambda children, field: work(self._transitions(children, field), field))
         return work(self._matrix, self.model.arithmetic)
 
     @cached_property
     def _graph(self) -> Any:
-        return chain.transition_graph(self.states, self._children != 0)
+        parents_of = None if self._parents is None else self._truncation(FLOAT64)[1]
+        return chain.transition_graph(self.states, self._children != 0, parents_of)
 
     @cached_property
     def _classes(self) -> list[tuple[Array, bool]]:
@@ -277,6 +316,11 @@ class MarkovChain(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """The long-run distribution of mean fitness, from a random start."""
         return draw("runs:plot_chain", self, ax)
+
+
+def _shares(counts: Array, arithmetic: Arithmetic) -> Array:
+    shares: Array = arithmetic.array(counts) / arithmetic.number(exact(counts[0].sum()))
+    return shares
 
 
 def _is_on_strings(model: Model) -> bool:

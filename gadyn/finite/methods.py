@@ -1,6 +1,7 @@
 """The choice between making every child and drawing counts, with the limits and the size of each."""
 
 from dataclasses import replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,13 +11,26 @@ from gacore.arithmetic import FLOAT64
 from gacore.crossover import GenePool
 from gacore.errors import InputError, LimitError
 from gacore.ga import GA
+from gacore.replacement import Comma, Elitism
 from gacore.scalars import Array
 from gacore.selection.base import is_compiled
 from gacore.validation import unknown
 from unitation import UnitationModel
 
-METHODS = ("auto", "individuals", "classes", "strings")
+type Method = Literal["auto", "individuals", "classes", "strings"]
+METHODS = get_args(Method.__value__)
 MOST_POPULATION_BYTES = 8 << 30
+
+
+def require_fitting_replacement(ga: GA, size: int) -> None:
+    if isinstance(ga.replacement, Comma) and ga.replacement.offspring < size:
+        raise InputError(
+            f"{ga.replacement!r} cannot fill a population of {size:,}, because only children survive",
+            f"give it {size:,} offspring or more",
+            "use Plus",
+        )
+    if isinstance(ga.replacement, Elitism) and ga.replacement.count >= size:
+        raise InputError(f"{ga.replacement!r} leaves no room for a child in a population of {size:,}", "keep fewer")
 
 
 def crosses(ga: GA) -> bool:
@@ -68,11 +82,13 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
         if (needed := population_bytes(experiment)) <= MOST_POPULATION_BYTES:
             return None
         return LimitError(
-            f"a population of {experiment.size:,} strings needs {needed / 2**30:.3g} GiB (the limit is "
-            f"{MOST_POPULATION_BYTES >> 30}); make it smaller. Any size runs as counts, where strings are short, or "
-            "fitness is of unitation and there is no crossover, with the default children and sampling"
+            f"a population of {experiment.size:,} strings needs {needed / 2**30:.3g} GiB with its children (the limit "
+            f"is {MOST_POPULATION_BYTES >> 30}); make it smaller. Any size runs as counts, where strings are short, or "
+            "fitness is of unitation and there is no crossover, with the default children, sampling and replacement"
         )
-    if experiment.universal or (experiment.children == 2 and crosses(ga) and not isinstance(ga.crossover, GenePool)):
+    if ga.replacement is not None:
+        cause = "it has a replacement"
+    elif experiment.universal or (experiment.children == 2 and crosses(ga) and not isinstance(ga.crossover, GenePool)):
         cause = "its children are not independent draws"
     elif experiment.record & {"populations", "last_population"}:
         cause = "populations are recorded"
@@ -90,9 +106,11 @@ def refusal(experiment: Experiment, method: str) -> InputError | None:
 
 
 def population_bytes(experiment: Experiment) -> int:
-    words = 2 if experiment.start.copies is None else 3
-    levels = 0 if experiment.ga.landscape.unitation_values() is not None else 48
-    return experiment.size * (8 * words * word_count(experiment.ga.length) + 24 + levels)
+    string, size = 8 * word_count(experiment.ga.length), experiment.size
+    place = 24 + (0 if experiment.ga.landscape.unitation_values() is not None else 48)
+    copies = 2 + (experiment.start.copies is not None) + (experiment.selection.parent_count(size) is not None)
+    contest = 0 if experiment.ga.replacement is None else size + 2 * experiment.offspring
+    return size * (copies * string + place) + contest * (string + place)
 
 
 def generation_size(experiment: Experiment, method: str) -> float:
@@ -106,4 +124,4 @@ def generation_size(experiment: Experiment, method: str) -> float:
         length = min(ga.length, 64)
         return 60_000 + 100 * 2.0**length + 2 * crosses(ga) * 3.0**length
     per_child = 2000 if ga.landscape.terms().functions else 3 + 5 * word_count(ga.length)
-    return 800 + per_child * experiment.size
+    return 800 + per_child * max(experiment.size, experiment.offspring)

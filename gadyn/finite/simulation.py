@@ -1,8 +1,9 @@
 """Running the finite GA."""
 
 import secrets
+from collections.abc import Collection
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 
@@ -11,14 +12,16 @@ from gacore import engine
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, require_at_most, unknown
-from gadyn.finite.conditions import OPTIMUM, Share, as_conditions
+from gadyn.finite.conditions import OPTIMUM, Conditions, Share, Target, as_conditions
 from gadyn.finite.ensembles import run_ensemble
-from gadyn.finite.methods import with_method
+from gadyn.finite.methods import Method, require_fitting_replacement, with_method
 from gadyn.finite.runs import Runs, criteria
-from gadyn.finite.starts import read_start
+from gadyn.finite.starts import StartLike, read_start
 
 _LARGEST_COUNT = 10**15
-_SAMPLERS = ("roulette", "universal")
+type Sampling = Literal["roulette", "universal"]
+type Recording = Literal["unitation", "densities", "counts", "populations", "final_population"]
+_SAMPLERS = get_args(Sampling.__value__)
 _RECORDS = {
     "unitation": "classes",
     "densities": "densities",
@@ -28,6 +31,17 @@ _RECORDS = {
 }
 
 
+class RunOptions(TypedDict, total=False):
+    """The options of `simulate` that decide what is run, and where."""
+
+    start: StartLike
+    children: Literal[1, 2]
+    sampling: Sampling
+    method: Method
+    executor: Executor | None
+    workers: int | None
+
+
 def simulate(
     ga: GA,
     population_size: int,
@@ -35,43 +49,80 @@ def simulate(
     runs: int = 1,
     *,
     seed: int | None = None,
-    start: Any = None,
-    stop_at: Any = None,
-    children: int = 1,
-    sampling: str = "roulette",
-    schemas: Any = (),
-    record: Any = (),
+    start: StartLike = None,
+    stop_at: Conditions = None,
+    children: Literal[1, 2] = 1,
+    sampling: Sampling = "roulette",
+    schemas: str | Collection[Target] = (),
+    record: Recording | Collection[Recording] | None = (),
     record_every: int = 1,
-    method: str = "auto",
+    method: Method = "auto",
     executor: Executor | None = None,
     workers: int | None = None,
 ) -> Runs:
     """Run the GA with a finite population, `runs` times, from generation 0 to at most `generations`.
 
-    By default each generation is N independent draws from G(p), the infinite model's step from the last one.
-    Run i depends on the seed and on i, and not on how many runs there are or where they are run.
+    By default each generation is N independent draws from G(p), the infinite model's step from the last one. A run
+    in which no string can breed ends there, and is marked `extinct`.
 
-    start: a string, a list of strings, {string: copies}, or a model's population to sample. By default random.
-    stop_at: "optimum", a fitness, a condition such as `Share("optimum", 0.5)`, or a list (the first that is met).
-    children: 1 or 2 from each mating.
-    sampling: "roulette" for independent draws of parents, or "universal" for stochastic universal sampling.
-    schemas: schemas, or other targets of `Share`, whose first appearances are noted.
-    record: any of "unitation", "densities" (of the schemas), "counts" (of all 2^ℓ strings), "populations" and
+    Parameters
+    ----------
+    ga : GA
+        The genetic algorithm.
+    population_size : int
+        N, or the μ of a (μ+λ) or (μ,λ) algorithm.
+    generations : int
+        The last generation.
+    runs : int, default 1
+        How many independent runs to make.
+    seed : int, optional
+        Run i depends on the seed and on i alone. Without one, the result carries the seed that was drawn.
+    start : str, sequence, mapping or fixed point, optional
+        A string, a list of strings, {string: copies}, or a model's population to sample. By default, random strings.
+    stop_at : condition or list of conditions, optional
+        "optimum", a fitness, or a condition such as `Share("optimum", 0.5)`. The first that is met ends a run.
+    children : {1, 2}, default 1
+        How many come from each mating.
+    sampling : {"roulette", "universal"}
+        Independent draws of parents, or stochastic universal sampling.
+    schemas : list, optional
+        Schemas, or other targets of `Share`, whose first appearances are noted.
+    record : str or list of str, optional
+        Any of "unitation", "densities" (of the schemas), "counts" (of all 2^ℓ strings), "populations" and
         "final_population". Mean and best fitness are always recorded.
-    record_every: keep only every so many generations. Conditions are still tested in all.
-    method: "individuals" makes every child. "classes" and "strings" draw counts, at a cost that does not depend
-        on N. They all have the same law, and "auto" takes the cheapest that is exact.
-    executor, workers: where the runs go. By default, to one thread for each core.
+    record_every : int, default 1
+        Keep only every so many generations. Conditions are still tested in all.
+    method : {"auto", "individuals", "classes", "strings"}
+        "individuals" makes every child. The last two draw counts, at a cost that does not depend on N. All have the
+        same distribution, and "auto" takes the cheapest that is exact.
+    executor : concurrent.futures.Executor, optional
+        Where the runs go. By default, to threads.
+    workers : int, optional
+        How many workers to split them for. By default, one for each core.
+
+    Returns
+    -------
+    Runs
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> ga = gd.GA(gd.OneMax(20), gd.Tournament(2), mutation=0.01)
+    >>> runs = gd.simulate(ga, population_size=100, generations=30, runs=3, seed=1)
+    >>> runs.mean_fitness.shape, runs.final_best_fitness
+    ((3, 31), array([20., 20., 20.]))
     """
     require_ga(ga)
     size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
     runs = COUNT.check("runs", runs)
     for name, count in (("population_size", size), ("generations", generations)):
         require_at_most(name, count, _LARGEST_COUNT, "larger counts are not exact in float64")
+    require_fitting_replacement(ga, size)
     if sampling not in _SAMPLERS:
         raise unknown("sampling", sampling, _SAMPLERS)
     stops = as_conditions(stop_at)
-    traced = tuple(map(Share, schemas if is_sequence(schemas) or hasattr(schemas, "keys") else [schemas]))
+    targets: Any = schemas if is_sequence(schemas) or hasattr(schemas, "keys") else [schemas]
+    traced = tuple(map(Share, targets))
     reachable = ga.landscape.unitation_values() is not None or ga.landscape.optimum is not None
     conditions = (*traced, *stops, *[Share(OPTIMUM)] * reachable)
     experiment = Experiment(
@@ -85,10 +136,10 @@ def simulate(
         criteria=criteria(conditions, stops, ga, size),
         densities=len(traced),
         record=_read_record(record, bool(traced)),
-        every=min(COUNT.check("record_every", record_every), generations + 1),
+        recorded=range(0, generations + 1, min(COUNT.check("record_every", record_every), generations + 1)),
     )
-    experiment, method = with_method(experiment, method)
-    records = run_ensemble(experiment, method, runs, executor, workers)
+    experiment, chosen = with_method(experiment, method)
+    records = run_ensemble(experiment, chosen, runs, executor, workers)
 
     def kept(name: str) -> Any:
         if name not in experiment.record:
@@ -104,8 +155,8 @@ def simulate(
         stop_at=stops,
         children=experiment.children,
         sampling=sampling,
-        method=method,
-        generation=np.arange(experiment.recorded) * experiment.every,
+        method=chosen,
+        generation=experiment.recorded_generations,
         mean_fitness=records.mean,
         best_fitness=records.best,
         final_generation=records.last[:, 0].astype(np.int64),
@@ -113,13 +164,15 @@ def simulate(
         final_best_fitness=records.last[:, 2],
         unitation=records.last_classes,
         conditions=conditions,
-        condition_times=records.times,
+        condition_times=np.where(np.isinf(records.times), np.nan, records.times),
         schemas=tuple(share.target for share in traced),
         densities=kept("densities"),
         unitation_history=kept("classes"),
         counts=kept("counts"),
         populations=kept("populations"),
         final_population=kept("last_population"),
+        extinct=records.last[:, 3] == 1,
+        unreachable=np.isinf(records.times),
     )
 
 

@@ -3,12 +3,15 @@
 Each generation adds sampling noise of covariance (diag(p) − p pᵀ)/N, and the Jacobian J carries on what is there:
 
     Σ' = J Σ Jᵀ + (diag(p') − p' p'ᵀ) / N
+
+Truncation adds the noise of drawing the last parents, without replacement, from the strings that tie at the cut.
 """
 
 import numpy as np
 
 from gacore.engine import Engine
 from gacore.scalars import Array
+from gacore.selection.rules import RandomSelection
 from gadyn.dynamics.equations import matrix_of
 
 _LARGEST_DENSE = 256
@@ -24,13 +27,23 @@ def predicted_spread(model: Engine, path: Array, size: int, sampled_start: bool,
     fitness, states = model.fitness, model.space.size
     dense, rng = matrix_of(model.linearise(path[0]), _LARGEST_DENSE) is not None, np.random.default_rng(0)
     noise = np.zeros((states if dense else _SAMPLES, states))
-    variances = np.zeros(len(path))
+    variances, parents = np.zeros(len(path)), model.ga.selection.parent_count(size)
+    variation = None if parents is None or rare_only else model.with_parameter("selection", RandomSelection())
     with np.errstate(over="ignore", invalid="ignore"):
         for generation, p in enumerate(path):
             if generation:
                 linear = model.linearise(path[generation - 1])
                 jacobian = matrix_of(linear, _LARGEST_DENSE)
                 noise = np.array(list(map(linear.apply, noise))) if jacobian is None else jacobian @ noise @ jacobian.T
+                if variation is not None and parents is not None:
+                    selected, ties = _ties(model, path[generation - 1], parents)
+                    apply, total = variation.linearise(selected).apply, ties.sum() or 1
+                    # Rows whose products sum, or on average come, to diag(t) − t tᵀ / Σt.
+                    draws = (
+                        np.diag(np.sqrt(ties))[ties > 0] if dense else rng.standard_normal(noise.shape) * np.sqrt(ties)
+                    )
+                    moves = np.array([apply(draw - draw.sum() * ties / total) for draw in draws]).reshape(-1, states)
+                    noise += moves.T @ moves if dense else moves
             if generation or sampled_start:
                 # diag(q) − q pᵀ − p qᵀ + (Σq) p pᵀ is the part of the noise that comes through the states in q.
                 q = (p * rare_states(fitness, p, size) if rare_only else p) / size
@@ -45,6 +58,13 @@ def predicted_spread(model: Engine, path: Array, size: int, sampled_start: bool,
                 variances[generation:] = np.inf
                 break
     return np.sqrt(np.abs(variances))
+
+
+def _ties(model: Engine, p: Array, parents: int) -> tuple[Array, Array]:
+    """The selected population, and t such that the draw among ties gives it the covariance diag(t) − t tᵀ / Σt."""
+    selected, factors = model.selector.select(p)
+    kept = factors * float(model.parameter("selection.fraction").value)
+    return selected, selected * np.where(kept < 1 - 1e-12, 1 - kept, 0) / parents
 
 
 def rare_states(fitness: Array, p: Array, size: int) -> Array:

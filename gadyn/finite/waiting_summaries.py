@@ -26,8 +26,29 @@ _TAIL = 0.025
 class WaitingTime(Result):
     """The time until a condition is met. Intervals are at 95%.
 
-    If any run is censored, the runs do not tell the mean: `mean` is NaN and `interval` has no upper end. The
-    median is a number as long as it is the same whenever the censored runs would have arrived.
+    A run is censored if it ended before it arrived. The runs then do not tell the mean: `mean` is NaN and `interval`
+    has no upper end. The median is a number as long as it is the same whenever the censored runs would have arrived.
+    A run that died out, or can no longer change, never arrives: its time is infinite, and so is the mean.
+
+    Attributes
+    ----------
+    times : ndarray of shape (run,)
+        NaN for a censored run.
+    censored, never, arrived : int
+        How many runs are of each kind.
+    mean, standard_error, median : float
+    interval, median_interval : tuple of float
+        Student's interval for the mean, and one from order statistics for the median.
+    lower_bound : float
+        What the mean of these runs is at least.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> drift = gd.GA(gd.OneMax(1), gd.RandomSelection())
+    >>> wait = gd.waiting_time(drift, 10, 10**9, runs=1000, until=gd.Share("1", 1), start={"0": 7, "1": 3}, seed=1)
+    >>> round(wait.arrived / wait.runs, 1), wait.censored, wait.mean
+    (0.3, 0, inf)
     """
 
     condition: Condition
@@ -35,7 +56,6 @@ class WaitingTime(Result):
     ga: GA | None
     seed: int
     times: Array = along("run")
-    """NaN for a censored run."""
     limits: Array = along("run")
     """A censored run is known to take longer than this."""
     censored: int = 0
@@ -43,22 +63,22 @@ class WaitingTime(Result):
     standard_error: float = math.nan
     interval: tuple[float, float] = (0, math.inf)
     lower_bound: float = 0
-    """What the mean of these runs is at least. It is the mean if none is censored."""
     median: float = math.nan
     median_interval: tuple[float, float] = (0, math.inf)
 
     @classmethod
     def of(cls, times: Array, limits: Array, condition: Condition, unit: str, ga: GA | None, seed: int) -> Self:
+        """The summary of some times, which are NaN for the runs that were censored at their `limits`."""
         from scipy.special import bdtr
 
         runs, missing = len(times), np.isnan(times)
         earliest, latest = np.sort(np.where(missing, limits, times)), np.sort(np.where(missing, np.inf, times))
         least, error = float(earliest.mean()), _standard_error(earliest)
-        reach = _student(runs - 1) * error if runs > 1 else math.inf
+        reach = 0 if least == math.inf else _student(runs - 1) * error if runs > 1 else math.inf
         middle = [(runs - 1) // 2, runs // 2]
         # The median lies between two order statistics, however the times are distributed.
         outside = int(np.count_nonzero(bdtr(np.arange(runs // 2 + 1), runs, 0.5) <= _TAIL))
-        whole = not missing.any()
+        whole = least == math.inf or not missing.any()
         return cls(
             *(condition, unit, ga, seed, times, limits),
             censored=int(missing.sum()),
@@ -76,14 +96,20 @@ class WaitingTime(Result):
 
     @property
     def arrived(self) -> int:
-        return self.runs - self.censored
+        return self.runs - self.censored - self.never
+
+    @property
+    def never(self) -> int:
+        return int(np.isinf(self.times).sum())
 
     def headline(self) -> str:
-        if self.censored:
+        if self.never:
+            mean = f"never in {self.never:,} of {self.runs:,} runs, which died out or can no longer change"
+        elif self.censored:
             mean = f"mean over {self.lower_bound:.5g}"
         else:
             mean = f"mean {self.mean:.5g}" + " (95%: {:.5g} to {:.5g})".format(*self.interval) * (self.runs > 1)
-        median = "" if math.isnan(self.median) else f", median {self.median:g}"
+        median = f", median {self.median:g}" if math.isfinite(self.median) else ""
         return f"{self.unit} to {self.condition!r}: {mean}{median}; {self.censored:,} of {self.runs:,} censored"
 
     def columns(self) -> Columns:
@@ -103,6 +129,19 @@ class Acceleration(Result):
     """The mean waiting time without crossover over that with it (Suzuki & Iwasa 1999), with a 95% interval.
 
     Censored runs make `ratio` NaN. If they are all on one side, the interval still bounds it on one side.
+
+    Attributes
+    ----------
+    without_crossover, with_crossover : WaitingTime
+    ratio, standard_error : float
+    interval : tuple of float
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> found = gd.acceleration(gd.GA(gd.OneMax(30), gd.Tournament(2), mutation=0.01), 50, 1000, seed=1)
+    >>> found.ratio == found.without_crossover.mean / found.with_crossover.mean
+    True
     """
 
     without_crossover: WaitingTime
@@ -118,6 +157,10 @@ class Acceleration(Result):
         """Fieller's interval, for independent runs on the two sides."""
         sides = without_crossover, with_crossover
         a, b = (side.lower_bound for side in sides)
+        if math.inf in (a, b):
+            ratio = without_crossover.mean / with_crossover.mean if b else math.nan
+            interval = (0.0, math.inf) if math.isnan(ratio) else (ratio, ratio)
+            return cls(*sides, with_crossover.ga, with_crossover.seed, ratio, math.nan, interval)
         error_a, error_b = (_standard_error(np.where(np.isnan(s.times), s.limits, s.times)) for s in sides)
         t = _student(min(side.runs for side in sides) - 1)
         top, bottom = a * a - (t * error_a) ** 2, b * b - (t * error_b) ** 2
@@ -140,7 +183,7 @@ class Acceleration(Result):
 
     def columns(self) -> Columns:
         sides = self.without_crossover, self.with_crossover
-        names = "runs", "censored", "mean", "standard_error", "lower_bound", "median"
+        names = "runs", "censored", "never", "mean", "standard_error", "lower_bound", "median"
         return {"crossover": [False, True], **{name: [getattr(side, name) for side in sides] for name in names}}
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -150,7 +193,9 @@ class Acceleration(Result):
 
 
 def _standard_error(values: Array) -> float:
-    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+    return (
+        float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 and values.max() < math.inf else math.nan
+    )
 
 
 def _student(degrees: int) -> float:

@@ -113,8 +113,8 @@ def test_deviation_from_the_model_falls_as_one_over_root_n():
 def test_roulette_refuses_fitness_that_makes_no_wheel(method):
     with pytest.raises(gd.InputError, match="negative fitness"):
         gd.simulate(gd.GA(gd.OneMax(4) - 1, crossover=None), 50, 3, method=method)
-    with pytest.raises(gd.InputError, match=r"fitness (of )?0"):
-        gd.simulate(gd.GA(gd.OneMax(4), crossover=None), 50, 3, start="0000", method=method)
+    with pytest.raises(gd.InputError, match="fitness of 0"):
+        gd.simulate(gd.GA(gd.OneMax(4) * 0, crossover=None), 50, 3, method=method)
     dying = gd.simulate(gd.GA(gd.OneMax(4), crossover=None), 5000, 1, start=["0000", "0001"], method=method)
     assert dying.unitation[0, 0] == 0
 

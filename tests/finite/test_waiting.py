@@ -55,10 +55,10 @@ def test_stopping_changes_nothing_before_the_stop(method):
     )
 
 
-def test_a_streak_counts_when_the_goal_cuts_it_short_but_not_at_the_limit():
+def test_a_streak_must_fit_within_the_limit_but_not_before_the_stop():
     lasting, still = gd.Share("optimum", lasting=10), replace(GA, mutation=0)
-    assert gd.simulate(still, 5, 3, start="1" * 10, stop_at="optimum").times(lasting)[0, 0] == 0
-    assert np.isnan(gd.simulate(still, 5, 3, start="1" * 10).times(lasting)[0, 0])
+    assert gd.simulate(still, 5, 9, start="1" * 10, stop_at="optimum").times(lasting)[0, 0] == 0
+    assert np.isnan(gd.simulate(still, 5, 8, start="1" * 10).times(lasting)[0, 0])
 
 
 def test_an_escape_time_is_geometric():
