@@ -55,9 +55,9 @@ def register_simd() -> None:
             factor = builder.shuffle_vector(first, first, ir.VectorType(index, WIDTH)(None))
         return builder.fadd(builder.fmul(args[0], factor, flags=["contract"]), args[2], flags=["contract"])
 
-    extending.type_callable(load)(lambda _: lambda array, start: vector)
+    extending.type_callable(load)(lambda _: lambda array, start: vector if array.dtype == types.float64 else None)
     extending.type_callable(store)(lambda _: lambda array, start, value: types.none)
-    extending.type_callable(multiply_add)(lambda _: lambda value, factor, onto: vector)
+    extending.type_callable(multiply_add)(lambda _: lambda value, factor, onto: vector if value == vector else None)
     extending.lower_builtin(load, types.float64[::1], types.Integer)(load_code)
     extending.lower_builtin(store, types.float64[::1], types.Integer, Vector)(store_code)
     for factor in (types.float64, Vector):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,11 +31,14 @@ MARKERS = {
     "symmetry-breaking": "D",
     "border-collision": "|",
 }
+DRAWN: WeakKeyDictionary[Axes, tuple[Diagram, Callable[[Array], Any] | None]] = WeakKeyDictionary()
+"""The diagram on some axes, and the quantity that they show, for `overlay`."""
 
 
 def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | None, ylabel: str) -> Axes:
     name = diagram.model.observable if y is None else getattr(y, "__name__", "<lambda>").replace("_", " ")
     ax = axes(ax, parameter_label(diagram.parameter), ylabel or name.replace("<lambda>", "y"))
+    DRAWN[ax] = diagram, y
     for low, high in diagram.bistable_intervals:
         ax.axvspan(float(low), float(high), color=SHADE, linewidth=0, label="bistable")
     for low, high in diagram.uncounted_intervals:

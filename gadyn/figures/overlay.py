@@ -60,7 +60,7 @@ def overlay(
 
     if not isinstance(diagram, Diagram):
         raise InputError(f"the first argument is a {type(diagram).__name__}; write overlay(diagram, runs)")
-    drawn, y = DRAWN.get(ax, (None, None)) if ax is not None else (None, None)
+    drawn, y = DRAWN.get(ax, (None, None)) if ax is not None and ax.has_data() else (None, None)
     ends = (_ends_of_sweep if hasattr(runs, "coords") else _ends_of_runs)(diagram, runs, y)
     if ax is None or drawn is not diagram:
         ax = diagram.plot(ax, y, "" if ax is None or drawn is None else ax.get_ylabel())

@@ -173,7 +173,7 @@ def hill_climb(
         read_seed(seed),
     )
     count = worker_count(executor, workers, in_python=bool(landscape.terms().functions))
-    parts = batches(runs, 3e-8 * budget * runs, count, executor, _FEWEST_IN_A_BATCH)
+    parts = batches(runs, 30 * budget * runs, count, executor, _FEWEST_IN_A_BATCH)
     finished: dict[int, Any] = {}
     tasks, sizes = [(climb, *part) for part in parts], [size for _, size in parts]
     perform(finitega.climb_batch, tasks, sizes, "climbing", executor, count, finished.__setitem__)

@@ -36,9 +36,7 @@ def run_ensemble(
     count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
     if method == "individuals" and executor is None:
         count = min(count, MOST_POPULATION_BYTES // population_bytes(experiment))
-    parts = batches(
-        runs, 1e-9 * generation_size(experiment, method) * (experiment.generations + 1) * runs, count, executor
-    )
+    parts = batches(runs, generation_size(experiment, method) * (experiment.generations + 1) * runs, count, executor)
     whole = [] if len(parts) == 1 else [Records.empty(experiment, runs)]
 
     def collect(index: int, records: Records) -> None:

@@ -2,12 +2,11 @@
 
 import math
 import os
-import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from contextvars import ContextVar
+from contextlib import ExitStack
+from contextvars import Context, ContextVar, copy_context
 from functools import partial
 from itertools import pairwise
 from queue import Empty, SimpleQueue
@@ -15,9 +14,9 @@ from typing import Any
 
 from gacore.errors import InputError
 from gacore.validation import COUNT
+from gadyn.results.progress import progress
 
-_QUIET_SECONDS = 1.0
-_SHORTEST_BATCH_SECONDS = 0.01
+_FEWEST_OPERATIONS_IN_A_BATCH = 10**7
 _BATCHES_FOR_EACH_WORKER = 16
 
 
@@ -59,12 +58,14 @@ def worker_count(executor: Executor | None, workers: int | None, in_python: bool
 
 
 def batches(
-    runs: int, seconds: float, workers: int, executor: Executor | None, fewest: int = 1
+    runs: int, operations: float, workers: int, executor: Executor | None, fewest: int = 1
 ) -> list[tuple[int, int]]:
-    """(first run, runs) for batches that balance the load, given a rough time for all the runs together."""
+    """(first run, runs) for batches that balance the load, given about how many operations all the runs take."""
     if workers == 1 and executor is None:
         return [(0, runs)]
-    worthwhile = max(math.ceil(min(seconds / _SHORTEST_BATCH_SECONDS, runs)), 1 if executor is None else workers)
+    worthwhile = max(
+        math.ceil(min(operations / _FEWEST_OPERATIONS_IN_A_BATCH, runs)), 1 if executor is None else workers
+    )
     count = min(runs, max(runs // fewest, workers), worthwhile, _BATCHES_FOR_EACH_WORKER * workers)
     return [(start, stop - start) for start, stop in pairwise(runs * k // count for k in range(count + 1))]
 
@@ -79,15 +80,17 @@ def perform(
     collect: Callable[[int, Any], None],
 ) -> None:
     """Call `work(*task, tether)` for each task, and hand `collect` its index and result as it finishes."""
-    outer = _enclosing.get()
+    outer, due = _enclosing.get(), 0.0
     tethers = [Tether(max(workers // max(len(tasks), 1), 1)) for _ in tasks]
     with ExitStack() as stack:
-        bar = stack.enter_context(closing(_Bar(label, sum(sizes))))
+        report = stack.enter_context(progress(label)) if outer is None else None
 
         def refresh() -> None:
-            if outer is None:
-                bar.show(tether.done for tether in tethers)
-            else:
+            nonlocal due
+            if report is not None and time.monotonic() > due:  # a sweep has very many tethers to add up
+                report(int(sum(tether.done for tether in tethers)), sum(sizes))
+                due = time.monotonic() + 0.1
+            elif outer is not None:
                 outer(outer.done)
 
         def finish(index: int, result: Any) -> None:
@@ -101,7 +104,7 @@ def perform(
                 refresh()
             return
         if executor is None:
-            executor = ThreadPoolExecutor(workers)
+            executor = ThreadPoolExecutor(workers, initializer=_inherit, initargs=(copy_context(),))
             stack.callback(executor.shutdown, wait=False)
         from gadyn.finite.parcels import Parcel, outcome, users_modules
 
@@ -127,6 +130,12 @@ def perform(
                 future.cancel()
 
 
+def _inherit(context: Context) -> None:
+    """Give a thread its caller's context, so that the work in it knows that a bar is already shown."""
+    for variable, value in context.items():
+        variable.set(value)
+
+
 def _tethered(work: Callable[..., Any], task: tuple[Any, ...], tether: Tether) -> Any:
     tether(0)
     token = _enclosing.set(tether)
@@ -134,31 +143,3 @@ def _tethered(work: Callable[..., Any], task: tuple[Any, ...], tether: Tether) -
         return work(*task, tether)
     finally:
         _enclosing.reset(token)
-
-
-class _Bar:
-    """A bar on standard error that appears only for a person, and only once the work has taken a while."""
-
-    def __init__(self, label: str, total: int) -> None:
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        self._label, self._total = label, total
-        self._due = time.monotonic() + _QUIET_SECONDS if watched else math.inf
-        self._progress: Any = None
-
-    def show(self, done: Iterator[float]) -> None:
-        if time.monotonic() < self._due:
-            return
-        self._due = time.monotonic() + 0.1
-        if self._progress is None:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            console = Console(stderr=True)
-            self._progress = Progress(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
-            self._progress.add_task(self._label, total=self._total)
-            self._progress.start()
-        self._progress.update(0, completed=sum(done), refresh=True)
-
-    def close(self) -> None:
-        if self._progress is not None:
-            self._progress.stop()

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, get_args
 import numpy as np
 
 from finitega import Experiment, unpack
-from gacore import engine
+from gacore.engine import require_ga
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.validation import COUNT, NATURAL, Bounds, is_sequence, require_at_most, unknown
@@ -112,7 +112,7 @@ def simulate(
     >>> runs.mean_fitness.shape, runs.final_best_fitness
     ((3, 31), array([20., 20., 20.]))
     """
-    require_ga(ga)
+    require_ga("simulate", ga)
     size, generations = COUNT.check("population_size", population_size), NATURAL.check("generations", generations)
     runs = COUNT.check("runs", runs)
     for name, count in (("population_size", size), ("generations", generations)):
@@ -174,10 +174,6 @@ def simulate(
         extinct=records.last[:, 3] == 1,
         unreachable=np.isinf(records.times),
     )
-
-
-def require_ga(ga: object) -> None:
-    engine.require_ga("this", ga)
 
 
 def read_seed(seed: int | None) -> int:

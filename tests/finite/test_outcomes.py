@@ -110,7 +110,9 @@ def test_extinction_ends_one_run_and_no_other(method, selection):
 
 
 def test_runs_that_die_out_do_not_agree_with_the_model():
-    result = gd.cross_validate(gd.GA(gd.UnitationTable([1, 0]), gd.Proportional(), None, 0.5), 4, 30, 20, seed=1, start="0")
+    result = gd.cross_validate(
+        gd.GA(gd.UnitationTable([1, 0]), gd.Proportional(), None, 0.5), 4, 30, 20, seed=1, start="0"
+    )
     assert (result.agrees, result.symptom) == (False, "a run has died out")
 
 

@@ -61,3 +61,32 @@ def test_runs_are_laid_over_a_diagram():
     dots = np.column_stack([[0.02, 0.02, 0.1, 0.1], data.final_mean_fitness.values.ravel()])
     for given in (data, listed):
         assert np.array_equal(gd.overlay(diagram, given).collections[-1].get_offsets(), dots)
+
+
+@pytest.mark.parametrize("engine", [gd.UnitationModel, gd.FullModel])
+def test_an_overlay_shows_the_quantity_on_its_axes(engine):
+    ga = gd.GA(gd.Needle(3, 6), mutation=0.05)
+    diagram = gd.bifurcation_diagram(engine(ga), "mutation.rate", (0.01, 0.2))
+    batch = gd.simulate(ga, 30, 5, 4, seed=1)
+    ax = diagram.plot(y=lambda p: p[0], ylabel="needle")
+    lines = len(ax.lines)
+    gd.overlay(diagram, batch, ax)
+    assert (len(ax.lines), ax.get_ylabel()) == (lines, "needle")
+    assert np.array_equal(ax.collections[-1].get_offsets()[:, 1], batch.unitation[:, 0] / 30)
+    data = gd.sweep(gd.simulate, ga, {"mutation.rate": [0.1]}, population_size=30, generations=5, runs=2, seed=1)
+    if engine is gd.FullModel:
+        with pytest.raises(gd.InputError, match="list of Runs"):
+            gd.overlay(diagram, data, ax)
+    else:
+        dots = gd.overlay(diagram, data, ax).collections[-1].get_offsets()
+        assert np.array_equal(dots[:, 1], data.unitation[0, :, 0] / 30)
+
+
+def test_an_overlay_refuses_another_landscape():
+    diagram = gd.bifurcation_diagram(gd.UnitationModel(GA), "mutation.rate", (0.01, 0.2))
+    other, options = gd.GA(gd.Needle(6, 5), mutation=0.05), {"population_size": 5, "generations": 1}
+    for given in gd.simulate(other, **options), gd.sweep(gd.simulate, other, {"mutation.rate": [0.1]}, **options):
+        with pytest.raises(gd.InputError, match="use one landscape"):
+            gd.overlay(diagram, given)
+    heights = gd.bifurcation_diagram(gd.UnitationModel(GA), "landscape.height", (2, 8))
+    assert gd.overlay(heights, gd.simulate(other, **options)).has_data()

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import gadyn as gd
-from gadyn.finite import execution
+from gadyn.results import progress
 
 PLATEAU = gd.GA(gd.SlopingPlateau(50, 5, 5, 10), mutation=0.01)
 ASEXUAL = replace(PLATEAU, crossover=None)
@@ -189,7 +189,7 @@ def test_ctrl_c_stops_long_runs():
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_shows_only_on_a_terminal(terminal, capsys, monkeypatch):
-    monkeypatch.setattr(execution, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_PATIENCE_IN_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
