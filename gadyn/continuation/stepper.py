@@ -9,7 +9,7 @@ from gadyn.continuation.corrector import correct, correct_beside_kink, point_bet
 from gadyn.continuation.curve import KINK, Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
 from gadyn.numerics.newton import OUTSIDE_THE_MAP
-from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LOOSEST, NUDGE, SAFETY, TINY
+from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LOOSEST, NUDGE, ROUGH, SAFETY, TINY
 
 _MOST_KINKS = 300
 """With more kinks than this, each is slight, and only those that stop a step are solved for."""
@@ -23,6 +23,7 @@ class Stepper:
         self.size = self.options.longest_step / 4
         self._behind: Point | None = None
         """The point before `here`, if no kink lies between them."""
+        self._kinks: tuple[Point | None, Array] = None, np.empty(0)
 
     def advance(self) -> list[Point]:
         """The next point, after any that mark a kink or a crossing on the way. There are none if no step succeeds."""
@@ -112,9 +113,15 @@ class Stepper:
         return [point for point in dict.fromkeys((a, b, end)) if point is not self.here]
 
     def _first_kink(self, position: Array) -> int | None:
-        """The kink function that changes sign soonest on the way to a position."""
-        before, after = self.problem.kinks(self.here.position), self.problem.kinks(position)
-        crossed = np.flatnonzero((before > 0) != (after > 0))
+        """The kink function that changes sign soonest on the way to a position.
+
+        Points are solved clear of the kinks that a curve crosses. One that is 0 here is one that it runs along.
+        """
+        if self._kinks[0] is not self.here:
+            self._kinks = self.here, self.problem.kinks(self.here.position)
+        before, after = self._kinks[1], self.problem.kinks(position)
+        is_clear = np.abs(before) > ROUGH * ACCURACY * np.abs(before).max()
+        crossed = np.flatnonzero(((before > 0) != (after > 0)) & is_clear)
         return int(crossed[np.argmin(np.abs(before[crossed] / (before - after)[crossed]))]) if len(crossed) else None
 
     def _slope(self, point: Point, index: int) -> float:

@@ -169,6 +169,8 @@ class BranchSet:
                 start = correct(problem, guess, normal, far=True)
                 if start is None or problem.distance(start.position, point.position) > SAFETY * reach:
                     continue
+                if point.length(start.position - point.position) < problem.options.resolution:
+                    continue
                 is_own = has_least_period(problem.model_at(start.position[-1:]), problem.solved(start))
                 if is_own and not self.full and not self._holds(problem, start) and _is_admitted(problem, start):
                     self._add(problem, start)

@@ -14,7 +14,7 @@ from gadyn.dynamics.cycles import Iterated, orbit_of
 from gadyn.dynamics.detection import BRANCH_POINT, FLIP, slowest_points, stable_flags, upright_values
 from gadyn.dynamics.diagram import Branch, Interval
 from gadyn.dynamics.exploring import Exploration
-from gadyn.dynamics.jumps import acts_alike, smooth_pieces
+from gadyn.dynamics.jumps import is_constant, smooth_pieces
 from gadyn.dynamics.problem import FixedPointProblem
 from gadyn.numerics.tolerances import NUDGE, SAFETY
 from gadyn.results.progress import Report
@@ -60,9 +60,8 @@ def followed_branches(
 ) -> Findings:
     findings, (pieces, jumps) = Findings(), smooth_pieces(model, axis)
     for piece in pieces:
-        is_constant = model.ga is not None and acts_alike(model, piece, *piece.grid(5).tolist(), tolerance=0)
         branches = _seeded(FixedPointProblem(model, [piece], options), stable_only)
-        findings.add(Exploration(branches, report).run(is_constant=is_constant), jumps)
+        findings.add(Exploration(branches, report).run(is_constant=is_constant(model, piece)), jumps)
     return findings
 
 

@@ -12,7 +12,7 @@ from gadyn.continuation.curve import KINK, Curve, Ending, Point
 from gadyn.continuation.events import Signal, locate, locate_singular, maximise, resolve_dips
 from gadyn.dynamics.problem import FixedPointProblem
 from gadyn.dynamics.stability import FAR_INSIDE, Margin, Stability
-from gadyn.numerics.tolerances import ACCURACY, LOOSEST, NUDGE, SAFETY
+from gadyn.numerics.tolerances import ACCURACY, LOOSEST, NUDGE, ROUGH, SAFETY
 
 FOLD, BRANCH_POINT, FLIP = "fold", "branch-point", "flip"
 NEIMARK_SACKER, SYMMETRY_BREAKING = "neimark-sacker", "symmetry-breaking"
@@ -207,11 +207,17 @@ def slowest_points(problem: FixedPointProblem, points: list[Point], stable: Arra
             continue
         # Where the error hides the margin, the radius is 1 along a stretch that stands for one value.
         levels = [list(run) for _, run in groupby((point for point, _ in group), lambda p: p.findings.overall.clear)]
-        for before, peak, after in zip(levels, levels[1:], levels[2:], strict=False):
-            a, b, c = before[-1], peak[len(peak) // 2], after[0]
+        heights = [radius(level[0]) for level in levels]
+        for index in range(1, len(levels) - 1):
+            a, b, c = levels[index - 1][-1], levels[index][len(levels[index]) // 2], levels[index + 1][0]
+            # Along a curve margins are only rough, and those of a map that forgets at once are mere rounding.
+            prominence = heights[index] - max(min(heights[:index]), min(heights[index + 1 :]))
+            is_clear = prominence > -2 * ROUGH * heights[index] + SAFETY * b.findings.overall.error
+            if not is_clear or heights[index] < 4 * FAR_INSIDE:
+                continue
             if not b.findings.overall.clear:
                 found.append(b)
-            elif radius(b) - max(radius(a), radius(c)) > SAFETY * (b.findings.overall.error + ACCURACY * -radius(b)):
+            elif radius(b) > max(radius(a), radius(c)):
                 exact = problem.on(problem.chart, exact=True)
                 best = maximise(exact, a, b, c, radius)
                 found += [best] * (best is not a and best is not c)

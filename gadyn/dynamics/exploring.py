@@ -46,7 +46,8 @@ class Exploration:
         self._followed_up, self._follow_ups = 0, 0
         # Two seeds mean one peak. It takes more than that, or than one plain S, to suggest that anything is hidden.
         middle = self.problem.model_at([self.axis.at(0.5)])
-        self._has_one_peak = len(list(islice(middle.starts.seeds(), 3))) == 2 and not isinstance(middle, Iterated)
+        is_ordinary = not isinstance(middle, Iterated) and not self.problem.charts.has_faces
+        self._has_one_peak = is_ordinary and len(list(islice(middle.starts.seeds(), 3))) == 2
 
     @property
     def _is_plain(self) -> bool:

@@ -16,13 +16,8 @@ _SAMPLES = 17
 
 def smooth_pieces(model: Model, axis: Axis) -> tuple[list[Axis], list[float]]:
     """The parts of a range over which the map changes smoothly, and the values between them."""
-    engine = model.once if isinstance(model, Iterated) else model
-    if not isinstance(engine, Engine) or not engine.ga.selection.ranks:
-        return [axis], []
-    if (
-        engine.with_parameter(axis.path, axis.low).ga.landscape
-        == engine.with_parameter(axis.path, axis.high).ga.landscape
-    ):
+    engine = _ranking_engine(model, axis)
+    if engine is None:
         return [axis], []
 
     def order(value: float) -> bytes:
@@ -42,18 +37,35 @@ def smooth_pieces(model: Model, axis: Axis) -> tuple[list[Axis], list[float]]:
             swaps[-1] = swaps[-1][0], high
         else:
             swaps.append((low, high))
-    swaps = [pair for pair in swaps if not acts_alike(engine, axis, *pair)]
+    swaps = [pair for pair in swaps if _jumps(*(engine.with_parameter(axis.path, end) for end in pair))]
     ends = [axis.low, *(end for pair in swaps for end in pair), axis.high]
     pieces = [replace(axis, low=low, high=high) for low, high in zip(ends[::2], ends[1::2], strict=True)]
     inner = [_shortest_between(*pair) for pair in swaps if axis.low < pair[0] and pair[1] < axis.high]
     return [piece for piece in pieces if piece.low < piece.high], inner
 
 
-def acts_alike(model: Model, axis: Axis, *values: float, tolerance: float = RESOLVED) -> bool:
-    """Whether the map is the same at several values of the parameter, judging by a state that holds every type."""
-    state = model.space.normalised(1 + np.random.default_rng(0).random(model.space.size))
-    first, *others = (model.with_parameter(axis.path, value).advance(state) for value in values)
-    return all(np.allclose(first, other, rtol=tolerance, atol=0) for other in others)
+def is_constant(model: Model, piece: Axis) -> bool:
+    """Whether the map is the same throughout a smooth piece, because only fitness changes and only its order counts."""
+    if (engine := _ranking_engine(model, piece)) is None or engine.selector.is_custom:
+        return False
+    low, high = (engine.with_parameter(piece.path, end).ga for end in (piece.low, piece.high))
+    return replace(low, landscape=high.landscape) == high
+
+
+def _ranking_engine(model: Model, axis: Axis) -> Engine | None:
+    """The engine, if it selects by rank and the parameter changes its landscape."""
+    engine = model.once if isinstance(model, Iterated) else model
+    if not isinstance(engine, Engine) or not engine.ga.selection.ranks:
+        return None
+    first, *others = (engine.with_parameter(axis.path, value).ga.landscape for value in axis.grid(3).tolist())
+    return None if all(other == first for other in others) else engine
+
+
+def _jumps(below: Engine, above: Engine) -> bool:
+    """Whether selection differs between the types that swapped. A user's rule may well be continuous."""
+    swapped = below.selector.level_of != above.selector.level_of
+    state = below.space.normalised(swapped * (1 + np.random.default_rng(0).random(len(swapped))))
+    return not below.selector.is_custom or not np.allclose(below.advance(state), above.advance(state), RESOLVED, 0)
 
 
 def _shortest_between(low: float, high: float) -> float:

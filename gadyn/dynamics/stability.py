@@ -15,6 +15,7 @@ from gacore.hints import SymmetryBlock
 from gacore.model import Model
 from gacore.scalars import Array
 from gacore.spaces import Simplex
+from gadyn.dynamics.charts import LogChart
 from gadyn.dynamics.equations import LARGEST_DENSE_SPECTRUM, Equations, matrix_of, slowness
 from gadyn.numerics.eigenvalues import all_eigenvalues, arnoldi, leading_eigenvalues, perron_root, rescaled
 from gadyn.numerics.linear import solver
@@ -81,7 +82,7 @@ def compute_stability(equations: Equations, error: float, *, complete: bool = Fa
 
     `error` is that of the state. The derivative is taken to change as fast as the state does.
     """
-    model = equations.model
+    model, equations = equations.model, _off_the_kink(equations)
     values, rounding = _eigenvalues(equations, complete)
     error += rounding
     leading = values[: max(1, int(np.count_nonzero(np.abs(values) > NEAR_THE_CIRCLE)))].tolist()
@@ -96,6 +97,14 @@ def compute_stability(equations: Equations, error: float, *, complete: bool = Fa
         above = exp(min(margins[0].value, 0) - ROUGH)
         found.outer = outer_margin(model, equations.state, above, error, exact or complete)
     return found
+
+
+def _off_the_kink(equations: Equations) -> Equations:
+    """A point on a face can sit on a kink, as under sigma scaling with no variance. Invaders then see its far side."""
+    model, absent = equations.model, equations.stretch == 0
+    if not absent.any() or model.kinks(equations.state).all():
+        return equations
+    return Equations(model, LogChart(model.space), np.where(absent, 2 * log(ACCURACY), equations.x))
 
 
 def _eigenvalues(equations: Equations, complete: bool) -> tuple[Array, float]:
