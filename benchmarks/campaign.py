@@ -119,7 +119,10 @@ def _verdict(model: gd.Engine, rng: np.random.Generator) -> tuple[str, str]:
         spans = (0.01, 1), (value / 1.7, min(1, 1.3 * value))
     wide, narrow = diagrams = [gd.bifurcation_diagram(model, path, span) for span in spans]
     for diagram in diagrams:
-        if diagram.counts_or_unknown(value) >= 0 and (counts := _counts(diagram, value)) != (len(points), len(attractors)):
+        if diagram.counts_or_unknown(value) >= 0 and (counts := _counts(diagram, value)) != (
+            len(points),
+            len(attractors),
+        ):
             return "disagrees", f"over {path} in {diagram.span}: {counts}, but {len(points), len(attractors)} by search"
     for value in np.geomspace(*narrow.span, 41)[1:-1]:
         known = min(wide.counts_or_unknown(value), narrow.counts_or_unknown(value)) >= 0

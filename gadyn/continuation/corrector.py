@@ -8,7 +8,7 @@ from gacore.scalars import Array
 from gadyn.continuation.curve import Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
 from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised, System, newton
-from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, ROUGH, SAFETY
+from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, FARTHEST, ROUGH, SAFETY
 
 _SECANT_STEPS = 8
 
@@ -106,7 +106,7 @@ def _solve(system: _OnAPlane, guess: Array, exact: bool, far: bool) -> Point | N
         direction = _tangent(solution.near, max(ROUGH * solution.lag, ACCURACY))
         weights = problem.weights(solution.position)
         squared = weights @ (direction * direction)
-    if not 0 < squared < np.inf:
+    if not 0 < squared < np.inf or not np.abs(solution.error / problem.scale(solution.position)).max() < FARTHEST:
         return None
     return Point(
         solution.position,

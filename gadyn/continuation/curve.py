@@ -23,6 +23,7 @@ class Ending(StrEnum):
     INFINITY = "infinity"
     JUNCTION = "joins another branch"
     JUMP = "the map jumps"
+    CONTINUUM = "meets a continuum"
     UNSTABLE = "loses stability"
     STALLED = "stalled"
     TOO_LONG = "too many points"

@@ -71,6 +71,8 @@ class Stepper:
         strain = self._strain(point, guess, size)
         if not (strain <= 2 or (lands and self._looks_close(point, guess))):
             return [], np.inf
+        if size > self.options.resolution and self._turns_outside(point):
+            return [], np.inf
         points = self._through_crossing(point) if point.orientation * here.orientation < 0 else [point]
         return [problem.examine(point) for point in points], strain
 
@@ -101,6 +103,14 @@ class Stepper:
         visible = self.problem.distance(self.here.position, guess)
         allowed = self.options.predictor_error * visible + SAFETY * self.options.clearance
         return visible < NUDGE and self.problem.distance(point.position, guess) < 4 * allowed
+
+    def _turns_outside(self, point: Point) -> bool:
+        """Whether the curve may leave the range and come back within this step."""
+        slopes = self.here.tangent[-1], point.tangent[-1]
+        if slopes[0] * slopes[1] >= 0:
+            return False
+        reach = self.here.position[-1] + slopes[0] * self.here.length(point.position - self.here.position)
+        return not self.problem.lows[-1] - ACCURACY <= reach <= self.problem.highs[-1] + ACCURACY
 
     def _through_crossing(self, end: Point) -> list[Point]:
         """A new orientation means a crossing or a jump to a nearby curve. Only a crossing can be closed in on."""

@@ -69,22 +69,31 @@ class BranchSet:
     def full(self) -> bool:
         return len(self.curves) >= MOST_CURVES
 
-    def failures(self) -> list[float]:
-        """The coordinates at which a curve was lost. One that ends where another does has strayed onto it."""
+    def strays(self) -> list[float]:
+        """The ends of the range that two curves reach at one point. One of them has strayed onto the other."""
         ends = [
             (found, point)
             for found in self.curves
             for point, ending in zip((found.points[0], found.points[-1]), found.curve.ends, strict=True)
             if ending is Ending.RANGE and point.event is None and point.heading and not self.problem.axes[0].from_zero
         ]
-        strays = [
-            float(point.position[-1])
+        return [
+            float(a.position[-1])
             for (first, a), (second, b) in combinations(ends, 2)
             if a.position[-1] == b.position[-1] and first.problem.solved(a).is_same(second.problem.solved(b))
-            for point in (*first.points, *second.points)
         ]
+
+    def failures(self) -> list[float]:
+        """The coordinates at which a curve was lost."""
         stalls = (float(point.position[-1]) for found in self.curves for point in found.curve.failures())
-        return [*self.lost, *stalls, *strays]
+        bridged, near = self.bridged(), SAFETY * self.problem.options.shortest_step
+        lost = (t for t in stalls if all(abs(t - other) > near for other in bridged))
+        return [*self.lost, *lost]
+
+    def bridged(self) -> list[float]:
+        """The coordinates at which a curve stalls upright, in a continuum. Curves on either side lead right up to it."""
+        stalls = (point for found in self.curves for point in found.curve.failures())
+        return sorted(float(point.position[-1]) for point in stalls if not point.heading and point.error[-1] < ACCURACY)
 
     def points_at(self, t: float) -> list[Solved]:
         return [point for curve in self.curves for point in curve.at(t) if point is not None]
@@ -120,7 +129,7 @@ class BranchSet:
         start = problem.examine(start)
         if self.stable_only and start.findings.unstable:
             return
-        stops: list[StopCondition] = [_loses_stability] * self.stable_only
+        stops: list[StopCondition] = [_loses_precision, *[_loses_stability] * self.stable_only]
         stops += [_reaches_a_face] * problem.charts.has_faces
         if later := self._copies(problem, start)[1:]:
             stops.append(Closes(later))
@@ -134,6 +143,8 @@ class BranchSet:
                 self._keep_with_images(ChartedCurve(problem, piece))
 
     def _keep_with_images(self, found: ChartedCurve) -> None:
+        # A curve may get through where it stalled when it was followed from the other side.
+        self.curves = [c for c in self.curves if not (c.curve.failures() and found.holds(_middle(c.curve).position))]
         self.curves.append(found)
         for point in found.points if self.problem.judged else ():
             if point.event == BRANCH_POINT and not any(meet(found.problem, point, *old) for old in self._junctions):
@@ -239,6 +250,12 @@ def _permuted(point: Point, order: Array) -> Point:
     order = np.append(order, len(order))
     position, tangent, weights, error = (v[order] for v in (point.position, point.tangent, point.weights, point.error))
     return replace(point, position=position, tangent=tangent, weights=weights, error=error)
+
+
+def _loses_precision(problem: ContinuationProblem, points: list[Point]) -> Ending | None:
+    """One blurred point may sit on a crossing. Several in a row are no longer a curve at all."""
+    is_blurred = (point.length(point.error) > ROUGH for point in points[-3:])
+    return Ending.STALLED if len(points) > 3 and all(is_blurred) else None
 
 
 def _loses_stability(problem: ContinuationProblem, points: list[Point]) -> Ending | None:

@@ -16,7 +16,7 @@ from gadyn.dynamics.diagram import Branch, Interval
 from gadyn.dynamics.exploring import Exploration
 from gadyn.dynamics.jumps import is_constant, smooth_pieces
 from gadyn.dynamics.problem import FixedPointProblem
-from gadyn.numerics.tolerances import NUDGE, SAFETY
+from gadyn.numerics.tolerances import DIFFERENCE, NUDGE, SAFETY
 from gadyn.results.progress import Report
 
 JUMP = "jump"
@@ -39,11 +39,14 @@ class Findings:
         _agree_on_junctions(found)
         for curve in found.curves:
             branch = _branch(curve)
-            self.branches.append(_ended_at(branch, axis, jumps or []))
+            self.branches.append(
+                _ended_at(_bridged(branch, list(map(axis.value, found.bridged())), axis), axis, jumps or [])
+            )
             stable = stable_flags(curve.points)[0]
             slowest = slowest_points(curve.problem, curve.points, stable)
             self.thresholds += [axis.value(float(point.position[-1])) for point in slowest]
             self.continua += map(axis.value, upright_values(curve.problem, curve.points))
+        self.continua += map(axis.value, found.bridged())
         self.unknown += [(axis.shown(low), axis.shown(high)) for low, high in exploration.unknown()]
         self.unfinished += [words.format(f"{axis.name} = {axis.shown(t):.6g}") for t, words in exploration.troubles()]
         self.unfinished += [f"there are more than {MOST_CURVES} branches, and the rest were left out"] * found.full
@@ -121,6 +124,20 @@ def _branch(found: ChartedCurve) -> Branch:
         complete=not curve.failures(),
         ends=(curve.ends[0].value, curve.ends[1].value),
         phases=heights if period > 1 else None,
+    )
+
+
+def _bridged(branch: Branch, continua: list[float], axis: Axis) -> Branch:
+    """A branch that ends at the very value of a continuum at which it stalled."""
+    values, ends = branch.values.copy(), list(branch.ends)
+    for end in (0, -1):
+        beside = [
+            value for value in continua if abs(axis.coordinate(values[end]) - axis.coordinate(value)) < DIFFERENCE
+        ]
+        if beside and Ending(ends[end]).is_failure:
+            values[end], ends[end] = beside[0], Ending.CONTINUUM.value
+    return replace(
+        branch, values=values, ends=(ends[0], ends[1]), complete=not any(Ending(end).is_failure for end in ends)
     )
 
 

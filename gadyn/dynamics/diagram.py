@@ -189,6 +189,9 @@ class Diagram(Result):
         ]
         return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
 
+    def varied_parameters(self) -> tuple[str, ...]:
+        return (self.parameter,)
+
     def _between(self, low: Number, high: Number) -> str:
         return f"{float(low):.10g} < {self.parameter} < {float(high):.10g}"
 

@@ -11,7 +11,7 @@ from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.continuation.curve import Ending
 from gadyn.dynamics import peaks
-from gadyn.dynamics.branch_set import BranchSet
+from gadyn.dynamics.branch_set import BranchSet, ChartedCurve
 from gadyn.dynamics.cycles import Iterated
 from gadyn.dynamics.detection import FOLD
 from gadyn.dynamics.equations import CHEAP_SOLVE, LARGEST_DENSE_SOLVE
@@ -19,7 +19,7 @@ from gadyn.dynamics.homotopy import climb, complete_along_homotopy, far_ends
 from gadyn.dynamics.judging import not_isolated, stability_of
 from gadyn.dynamics.search import Budget, Search, Start
 from gadyn.dynamics.theory import listed_fixed_points
-from gadyn.numerics.tolerances import LOOSEST, NUDGE
+from gadyn.numerics.tolerances import DIFFERENCE, LOOSEST, NUDGE
 from gadyn.results.progress import Report
 
 _PROBES = tuple(part / 4096 for part in (4095.5, 0.5, 1938, 3133, 931, 3650, 448, 2531, 1441))
@@ -43,7 +43,8 @@ class Exploration:
         self.probes: dict[float, bool] = {}
         """For each coordinate that was searched, whether nothing showed a point to be missing there."""
         self.continua: list[float] = []
-        self._followed_up, self._follow_ups = 0, 0
+        self._followed_up: set[ChartedCurve] = set()
+        self._stalls: list[float] = []
         # Two seeds mean one peak. It takes more than that, or than one plain S, to suggest that anything is hidden.
         middle = self.problem.model_at([self.axis.at(0.5)])
         is_ordinary = not isinstance(middle, Iterated) and not self.problem.charts.has_faces
@@ -76,14 +77,16 @@ class Exploration:
             raise not_isolated(f" at {self.axis.name} = {self.axis.value(self.continua[0]):g}")
         return self
 
-    def _probe(self, t: float, starts: list[Start] | None = None, thorough: bool = False) -> None:
+    def _probe(
+        self, t: float, starts: list[Start] | None = None, thorough: bool = False, also_own: bool = False
+    ) -> None:
         """Search at one value, from the given starts or else from the model's own."""
         model = self.problem.model_at([t])
         search = Search(model, self.problem.charts, self.branches.points_at(t))
         try:
             for start in starts or ():
                 search.attempt(start)
-            if starts is None:
+            if starts is None or also_own:
                 self._search(search, t, thorough)
             self._adopt(search, t)
             if search.misses_a_point and not self.branches.stable_only:
@@ -91,6 +94,7 @@ class Exploration:
                 complete_along_homotopy(search)
                 self._adopt(search, t)
             missed = search.misses_a_point and not self.branches.stable_only
+            missed |= any(point.is_singular for point in search.families)
             self.probes[t] = not missed and None not in (p for c in self.branches.curves for p in c.at(t))
         except NotIsolatedError:
             self.probes[t] = False
@@ -122,18 +126,21 @@ class Exploration:
 
     def _follow_up(self) -> None:
         """Where a branch is lost, or its attractor is, see what is just beyond and where the population goes."""
-        while self._followed_up < len(self.branches.curves):
-            found, self._followed_up = self.branches.curves[self._followed_up], self._followed_up + 1
+        while found := next((curve for curve in self.branches.curves if curve not in self._followed_up), None):
+            self._followed_up.add(found)
             for end, ending in zip((found.points[0], found.points[-1]), found.curve.ends, strict=True):
-                self._follow_ups += ending.is_failure
-                if ending is Ending.UNSTABLE or (ending.is_failure and self._follow_ups <= _MOST_FOLLOW_UPS):
+                is_new = ending.is_failure and all(abs(end.position[-1] - t) > DIFFERENCE for t in self._stalls)
+                self._stalls += [end.position[-1]] * int(is_new)
+                if ending is Ending.UNSTABLE or (is_new and len(self._stalls) <= _MOST_FOLLOW_UPS):
                     inner = found.points[len(found.points) // 2].position[-1]
                     away = 1 if end.position[-1] > inner else -1
                     for shift in (away * NUDGE,) if ending is Ending.UNSTABLE else (-LOOSEST, LOOSEST):
                         t = float(end.position[-1] + shift)
                         if self.problem.lows[0] < t < self.problem.highs[0]:
                             stretches = (30, 300, 2000) if ending is Ending.UNSTABLE else (0, 30, 300)
-                            self._probe(t, [Start(found.problem.state(end.position), stretches)])
+                            self._probe(
+                                t, [Start(found.problem.state(end.position), stretches)], also_own=ending.is_failure
+                            )
 
     def _is_unvisited(self, state: Array, visited: Array) -> bool:
         return bool(np.abs(visited - state).sum(axis=1).min(initial=np.inf) / 2 > _UNVISITED)
@@ -183,6 +190,8 @@ class Exploration:
         if self.branches.full:
             return [(low, high)]
         trusted = [t for t, is_whole in self.probes.items() if is_whole]
+        if self.branches.strays():
+            return [(low, high)]
         return [
             (max((s for s in trusted if s < t), default=low), min((s for s in trusted if s > t), default=high))
             for t, _ in self.troubles()
@@ -191,6 +200,7 @@ class Exploration:
     def troubles(self) -> Iterator[tuple[float, str]]:
         """Each thing that went wrong, at its coordinate, in words with a place for the parameter's value."""
         yield from ((t, "a branch could not be followed past {}") for t in self.branches.failures())
+        yield from ((t, "two branches end at one point at {}, so one may count twice") for t in self.branches.strays())
         yield from ((t, "at {} the fixed points are not isolated") for t in self.continua)
         missing = (t for t, is_whole in self.probes.items() if not is_whole and t not in self.continua)
         yield from ((t, "at {} at least one fixed point is missing") for t in missing)

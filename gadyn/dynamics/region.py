@@ -74,6 +74,9 @@ class Region(Result):
             lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them")
         return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
 
+    def varied_parameters(self) -> tuple[str, ...]:
+        return self.parameters
+
     def shown_columns(self) -> Columns:
         if self.windows is not None:
             return self.columns()

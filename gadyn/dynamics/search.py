@@ -133,6 +133,8 @@ class Search:
             if not np.isfinite(state).all() or self._is_near_one(chart.coordinates(state)):
                 break
             point = solve_fixed_point(self.model, chart, state, abandon=self._is_near_one)
+            if point is not None and (face := self.charts.around(point.state)) is not chart:
+                point = solve_fixed_point(self.model, face, point.state)
             if point is not None and self.add(point):
                 new = point
                 if not is_isolated(self.model, point):  # a continuum would go on yielding points for ever

@@ -13,6 +13,7 @@ from gadyn.figures.curves import smooth
 from gadyn.figures.style import (
     BLUE,
     GREEN,
+    GREY,
     PURPLE,
     SHADE,
     VERMILION,
@@ -30,6 +31,7 @@ MARKERS = {
     "neimark-sacker": "*",
     "symmetry-breaking": "D",
     "border-collision": "|",
+    "jump": "x",
 }
 DRAWN: WeakKeyDictionary[Axes, tuple[Diagram, Callable[[Array], Any] | None]] = WeakKeyDictionary()
 """The diagram on some axes, and the quantity that they show, for `overlay`."""
@@ -43,9 +45,15 @@ def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | 
         ax.axvspan(float(low), float(high), color=SHADE, linewidth=0, label="bistable")
     for low, high in diagram.uncounted_intervals:
         ax.axvspan(low, high, color="0.93", linewidth=0, zorder=0.5, label="asymmetric attractors uncounted")
+    for low, high in diagram.unknown_intervals:
+        ax.axvspan(low, high, fill=False, hatch="//", edgecolor="0.7", linewidth=0, label="count unknown")
+    for value in diagram.thresholds:
+        ax.axvline(value, color=GREY, linestyle="-.", linewidth=0.8, zorder=1, label="threshold")
     for branch in (*diagram.branches, *diagram.cycles):
         heights = branch.mean_fitness if y is None else np.array([float(y(p)) for p in branch.populations])
-        _draw_branch(ax, branch, heights, diagram.logarithmic)
+        has_phases = y is None and diagram.period > 1 and branch.phases is not None
+        for phase in np.transpose(branch.phases) if has_phases else [heights]:  # type: ignore[arg-type]
+            _draw_branch(ax, branch, phase, diagram.logarithmic)
     for point in diagram.bifurcations:
         height = float(point.mean_fitness if y is None else y(point.population))
         label = "Neimark–Sacker" if point.kind == "neimark-sacker" else point.kind.replace("-", " ")
@@ -90,5 +98,5 @@ def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) ->
                 color=colour if branch.period == 1 else GREEN,
                 zorder=1.9 if stable else 1.8,  # mirror images and boundary points can project onto one line
                 linewidth=1.7 if branch.period == 1 else 1.2,
-                label=label if branch.period == 1 else f"period 2, {label}",
+                label=label if branch.period == 1 else f"period {branch.period}, {label}",
             )

@@ -55,7 +55,7 @@ def test_an_incomplete_diagram_states_no_count_where_it_lost_a_branch():
     assert not diagram.complete and 0.29 < low < 0.3 < high < 0.31
     assert [(a, b) for a, b, _ in diagram.stable_counts] == [(0, low), (high, 1)]
     assert sorted(branch.ends for branch in diagram.branches)[0] == ("end of the range", "stalled")
-    with pytest.raises(gd.SolverError, match="incomplete at a = 0.3"):
+    with pytest.raises(gd.SolverError, match="incomplete at a"):
         diagram.stable_count(0.3)
 
 

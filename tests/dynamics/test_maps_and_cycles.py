@@ -25,7 +25,9 @@ def test_a_flip_just_after_a_complex_pair_turns_real():
 
 
 def test_a_map_that_preserves_area_never_attracts():
-    diagram = gd.bifurcation_diagram(gd.Map(lambda x, a: [x[1], a - x[0] - x[1] ** 2], {"a": 1}, [0.1, 0.1]), "a", (-2, 4))
+    diagram = gd.bifurcation_diagram(
+        gd.Map(lambda x, a: [x[1], a - x[0] - x[1] ** 2], {"a": 1}, [0.1, 0.1]), "a", (-2, 4)
+    )
     assert found(diagram) == [("fold", -1), ("flip", 3)]
     assert diagram.stable_counts == [(-2, 4, 0)]
 
@@ -33,7 +35,9 @@ def test_a_map_that_preserves_area_never_attracts():
 def test_a_pitchfork_is_no_fold():
     model = gd.Map(lambda x, mu: x / 2 + mu / 2 * x[::-1] * (1 - x[::-1]), {"mu": 2}, [0.3, 0.4])
     points = gd.bifurcation_diagram(model, "mu", (0.5, 4.2)).bifurcations
-    assert [(p.kind, p.value) for p in points if p.population[0] > 0.1 and abs(p.value - 3) < 0.1] == [("branch-point", pytest.approx(3, abs=1e-9))]
+    assert [(p.kind, p.value) for p in points if p.population[0] > 0.1 and abs(p.value - 3) < 0.1] == [
+        ("branch-point", pytest.approx(3, abs=1e-9))
+    ]
 
 
 def test_an_exchange_of_stability_through_a_continuum_is_not_bistable():
@@ -62,7 +66,9 @@ def circle(x, a=0.0):
 
 def test_an_angle_wraps():
     points = gd.fixed_points(gd.Map(circle, None, 0.2, wrap=1))
-    np.testing.assert_allclose([(p.population[0], p.spectral_radius) for p in points], [(0, 0.5), (0.5, 1.5)], atol=1e-9)
+    np.testing.assert_allclose(
+        [(p.population[0], p.spectral_radius) for p in points], [(0, 0.5), (0.5, 1.5)], atol=1e-9
+    )
     diagram = gd.bifurcation_diagram(gd.Map(circle, {"a": 0.0}, 0.2, wrap=1), "a", (-0.2, 0.2))
     assert found(diagram) == [("fold", -1 / (4 * np.pi)), ("fold", 1 / (4 * np.pi))] and len(diagram.branches) == 1
     with pytest.raises(gd.InputError, match="wrap"):
