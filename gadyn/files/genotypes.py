@@ -72,7 +72,7 @@ def from_alleles(sheet: Sheet, cells: list[str], names: Sequence[str] | None, op
     elif not variant and len(sites) < len(reference) and length is None and options.missing is not None:
         advice = setting(f"{len(sites)} to leave the others out, or to {len(reference)}", length=len(sites))
         raise sheet.error(f"the genotypes vary at only {len(sites)} of their {len(reference)} positions", advice)
-    names = options.loci or names
+    names = options.loci or (names if names and len(names) == len(reference) else None)
     if names is None and len(sites) < len(reference):
         names = [str(site) if old.isdigit() else f"{old}{site + 1}{other[site]}" for site, old in enumerate(spelled)]
     if names is not None and len(names) == len(reference):

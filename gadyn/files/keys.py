@@ -70,7 +70,8 @@ def find_keys(sheet: Sheet, values: Sequence[int], options: Options) -> Keys:
         return Keys(sheet.named(options.genotype, "genotype"))
     genotype, names, reference = sheet.find(is_genotype_heading, "genotype"), options.loci or (), options.reference
     if genotype is None:
-        are_columns = (all if reference else any)(words(name) in map(words, sheet.names) for name in names)
+        headings = {words(name) for j, name in enumerate(sheet.names) if not (reference and j in values)}
+        are_columns = (all if reference else any)(words(name) in headings for name in names)
     else:
         are_columns = reference is None and {*names} <= {*sheet.names}
     if names and are_columns:

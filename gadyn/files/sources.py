@@ -131,7 +131,7 @@ def _layout(lines: list[_Line], is_heading: IsHeading) -> tuple[_Line | None, li
         if known is not None and known < top and len(lines[known].cells) == len(lines[-1].cells):
             break  # these are rows already
         counts = {column: _whole(cell) for column, cell in enumerate(lines[top].cells) if cell}
-        if min(counts.values()) > 1 and _are_allele_counts(counts, lines[top + 1 :]):
+        if len(counts) > 1 and min(counts.values()) > 1 and _are_allele_counts(counts, lines[top + 1 :]):
             above = list(takewhile(partial(_is_above_rows, counts), lines[top + 1 :]))
             return max(above, key=lambda line: len(line.cells), default=None), list(counts), top + 1 + len(above)
     words = max(takewhile(lambda index: not wide[index].is_data, wide), default=None)  # the last line before the rows
@@ -143,8 +143,6 @@ def _layout(lines: list[_Line], is_heading: IsHeading) -> tuple[_Line | None, li
 def _are_allele_counts(counts: dict[int, int], later: list[_Line]) -> bool:
     """Whether most rows below a line such as MAGELLAN's "2 2 3" hold numbers under those counts, and more."""
     rows = [line for line in later if line.is_data]
-    if len(counts) == 1 and len(rows) > max(counts.values()):  # a lone number is more likely the number of loci
-        return False
     return 2 * sum(_fits(counts, row) and len(row.cells) > len(counts) for row in rows) > len(rows)
 
 
