@@ -4,6 +4,7 @@ Pickle sends a function by name. A worker then cannot find a notebook's function
 one with its own copy of the module, which may be out of date.
 """
 
+import dis
 import io
 import os
 import pickle
@@ -15,7 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, lru_cache, partial
 from pkgutil import resolve_name
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -44,7 +45,7 @@ class Parcel:
         try:
             packed = _packed(self._call, self._modules)
         except Exception as error:  # of any kind. It comes back as the call's own, since executors bury one from here
-            packed = pickle.dumps(partial(_refuse, str(error)))
+            packed = _packed(partial(_refuse, str(error)), [])
         return partial, (_open, packed, self._token)
 
     def __dask_tokenize__(self) -> str:
@@ -82,7 +83,11 @@ def _open(packed: bytes, token: str) -> Any:
         return parcel()  # on a Dask thread of the sender's process, where unpacking would overwrite its classes
     _reseed(os.getpid())
     try:
-        return pickle.loads(packed)()
+        unpacker = pickle.Unpickler(io.BytesIO(packed))
+        call = unpacker.load()
+        while modules := unpacker.load():
+            sys.modules.update(modules)
+        return call()
     except Exception as error:
         raise _WorkerError(repr(error), cloudpickle.dumps(error)) from error
 
@@ -108,7 +113,7 @@ def _packed(call: Callable[[], Any], modules: list[ModuleType]) -> bytes:
         try:
             for module in added:
                 cloudpickle.register_pickle_by_value(module)
-            _Packer(file, modules).dump(call)
+            _Packer(file, modules).pack(call)
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
@@ -118,9 +123,24 @@ def _packed(call: Callable[[], Any], modules: list[ModuleType]) -> bytes:
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, modules: list[ModuleType]) -> None:
         super().__init__(file)
+        self._unsent, self._imported = {module.__name__: module for module in modules}, set[str]()
         self._homes = {id(value): f"{one.__name__}:{name}" for one in modules for name, value in vars(one).items()}
 
+    def pack(self, call: Callable[[], Any]) -> None:
+        """Write the call, then the user's modules that its functions import as they run, and then an empty dict."""
+        self.dump(call)
+        while True:
+            wanted = [name for name in self._unsent if name.rpartition(".")[2] in self._imported]
+            self.dump({name: self._unsent.pop(name) for name in wanted})
+            if not wanted:
+                return
+
     def reducer_override(self, value: Any) -> Any:
+        if type(value) is CodeType:
+            names = (
+                step.argval for step in dis.get_instructions(value) if step.opname in ("IMPORT_NAME", "IMPORT_FROM")
+            )
+            self._imported.update(part for name in names for part in name.split("."))
         if type(value) is CACHED_FUNCTION and not is_library(
             sys.modules.get(value.__module__, sys.modules["__main__"])
         ):

@@ -92,8 +92,14 @@ def test_an_importable_module_goes_as_it_is_now(executor, tmp_path, monkeypatch)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "lab_model", raising=False)
     module = importlib.import_module("lab_model")
+
+    def importing(ga):
+        from lab_model import scaled
+
+        return scaled(ga)
+
     for module.SCALE in (4, 8):
-        for function in (module.scaled, lambda ga: module.scaled(ga)):
+        for function in (module.scaled, lambda ga: module.scaled(ga), importing):
             assert gd.sweep(function, GA, RATES, executor=executor).value[1] == module.SCALE / 2
 
 
