@@ -153,7 +153,7 @@ class FullModel(Engine):
 
     @property
     def starts(self) -> StringStarts:
-        return StringStarts(self.space, self.ga, self.selector.fitness, self._mutation.flip_rates)
+        return StringStarts(self.space, self.ga, self.selector, self._mutation, self.symmetry)
 
     @property
     def conditioning(self) -> StringConditioning:

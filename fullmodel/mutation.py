@@ -30,6 +30,16 @@ class BitFlipKernel:
         return self.apply(rows.ravel()).reshape(rows.shape[::-1])
 
     @property
+    def allele_rates(self) -> Array:
+        """[i, a] is the chance that allele a at locus i flips."""
+        return self.matrices[:, (1, 0), (0, 1)]
+
+    @cached_property
+    def is_gentle(self) -> bool:
+        """Whether mutation, as a matrix, has no negative eigenvalue."""
+        return bool((self.flip_rates <= 0.5).all())
+
+    @cached_property
     def flip_rates(self) -> Array:
         """How likely each locus is to flip, on average over its alleles."""
         rates: Array = (self.matrices[:, 0, 1] + self.matrices[:, 1, 0]) / 2
@@ -69,6 +79,14 @@ class MaskMutationKernel:
     @property
     def unchanged(self) -> Array:
         return self.distribution[:1]
+
+    @property
+    def allele_rates(self) -> Array:
+        return np.repeat(self.flip_rates[:, None], 2, axis=1)
+
+    @property
+    def is_gentle(self) -> bool:
+        return bool(self.distribution[0] >= 0.5)
 
 
 MutationKernel = BitFlipKernel | MaskMutationKernel

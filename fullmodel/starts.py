@@ -1,23 +1,32 @@
 """Populations of strings that probably lie near fixed points."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
+from fullmodel.balances import balances_off_peaks, mutant_clouds
 from fullmodel.formulas import independent_loci
+from fullmodel.mutation import MutationKernel
 from gacore.compilation import compiled
 from gacore.engine import GAStarts
 from gacore.ga import GA
+from gacore.hints import Symmetry
 from gacore.landscapes.neighbours import local_optimum_flags
 from gacore.partitions import Partition
 from gacore.scalars import Array
+from gacore.selection.selector import Selector
 from gacore.strings import index_bits
 
 _FILLED_UP_TO = 64
 """Further strings of plateaus are tried only while there are fewer peaks than this."""
 _PAIRED_PEAKS = 8
 """The search itself starts between the points that it finds, so only the best peaks are paired here."""
+_SHORTEST_RUGGED, _LONGEST_LAVISH = 6, 7
+"""Shorter strings are left to the search for all fixed points. Up to the second length, random starts cost little."""
+_RANDOM_STARTS, _LAVISH_RANDOM_STARTS, _PEAKS_PER_RANDOM_START = 1, 48, 16
+_SCOUTS, _SCOUTS_PER_PEAK = 64, 2
 
 
 def linkage_equilibrium(ones: Array) -> Array:
@@ -39,10 +48,42 @@ def _fittest_first(strings: Array, fitness: Array) -> Array:
     return strings[np.argsort(-fitness[strings], kind="stable")]
 
 
+def _one_of_each_image(strings: Array, symmetry: Symmetry) -> Array:
+    """The least string of each orbit. `strings` rise, and the symmetries map them to each other."""
+    moves = [np.searchsorted(strings, order[strings]) for order in symmetry.permutations()]
+    least = np.arange(len(strings))
+    while any((least[move] < least).any() for move in moves):
+        for move in moves:
+            least = np.minimum(least, least[move])
+    return np.compress(least == np.arange(len(strings)), strings)
+
+
 class StringStarts(GAStarts):
-    def __init__(self, space: Partition, ga: GA, fitness: Array, flip_rates: Array) -> None:
+    def __init__(
+        self, space: Partition, ga: GA, selector: Selector, mutation: MutationKernel, symmetry: Symmetry
+    ) -> None:
         super().__init__(space, ga)
-        self.fitness, self.flip_rates = fitness, flip_rates
+        self.selector, self.mutation, self.symmetry = selector, mutation, symmetry
+        self.fitness, self.flip_rates = selector.fitness, mutation.flip_rates
+
+    def peaks(self) -> list[Callable[[], Array]] | None:
+        """A cloud at every peak, flat or not; balances of independent loci elsewhere; the centre; random states."""
+        if self.ga.length < _SHORTEST_RUGGED:
+            return None
+        is_linear, rates = self.selector.selection.is_linear, np.ascontiguousarray(self.mutation.allele_rates)
+        weights = self.selector.select(self.typical())[1]
+        is_peak = local_optimum_flags(self.fitness)[0]
+        tops = _fittest_first(_one_of_each_image(np.flatnonzero(is_peak), self.symmetry), self.fitness)
+        clouds = mutant_clouds(tops, weights if is_linear else None, rates)
+        balances = balances_off_peaks(weights, rates, is_peak, _SCOUTS + _SCOUTS_PER_PEAK * len(tops))
+        # Independent loci stand in well for a population only under linear selection.
+        count = _RANDOM_STARTS if is_linear and self.ga.length > _LONGEST_LAVISH else _LAVISH_RANDOM_STARTS
+        rngs = map(np.random.default_rng, range(count + len(tops) // _PEAKS_PER_RANDOM_START))
+        return [
+            *(partial(compiled(independent_loci), alleles) for alleles in (*clouds, *balances)),
+            self.typical,
+            *(partial(self.random, rng) for rng in rngs),
+        ]
 
     def seeds(self) -> Iterator[Array]:
         """The centre, a cloud of mutants around each peak, and for pairs of peaks a mixture and a blend."""

@@ -53,7 +53,7 @@ class FitnessSymmetries:
 
     @cached_property
     def moves(self) -> list[Relabelling]:
-        """The transpositions, single flips, reversal and complement that keep every string's fitness."""
+        """The swaps of loci and of blocks, single flips, reversal and complement that keep every fitness."""
         return [move for move in _candidates(self.length) if move.preserves(self.fitness)]
 
 
@@ -75,6 +75,11 @@ def _candidates(length: int) -> Iterator[Relabelling]:
     loci = tuple(range(length))
     for i, j in combinations(loci, 2):
         yield Relabelling(tuple(j if k == i else i if k == j else k for k in loci))
+    for size in (size for size in range(2, length // 2 + 1) if length % size == 0):
+        for first, second in combinations(range(0, length, size), 2):
+            order = list(loci)
+            order[first : first + size], order[second : second + size] = loci[second:][:size], loci[first:][:size]
+            yield Relabelling(tuple(order))
     for locus in loci:
         yield Relabelling(loci, (locus,))
     if length > 3:

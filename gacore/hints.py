@@ -38,6 +38,13 @@ class Starts:
         """Finitely many states that probably lie near fixed points, the likeliest first."""
         yield self.typical()
 
+    def peaks(self) -> Sequence[Callable[[], Array]] | None:
+        """Makers of states whose orbits reach every attractor, or an image of it under the model's symmetry.
+
+        A model that names them has its attractors sought by following orbits, with no search for saddles.
+        """
+        return None
+
     def estimates(self) -> Iterator[Array]:
         """The fixed points of a far cheaper approximation to the map, stable or not."""
         return iter(())
@@ -65,6 +72,28 @@ class SlowMode(NamedTuple):
     """The size of the terms that each entry adds to `value`, per unit of it: what rounding is relative to."""
     gradient: Callable[[], Array] | None
     """w · (J − I), on directions within the state space. Few states need it, so it is computed on request."""
+
+
+class CoarseDerivative(NamedTuple):
+    """An estimate of the derivative J at a population: a few slow modes, and a diagonal for what they leave."""
+
+    eigenvalues: Array
+    """One for each mode, real and falling."""
+    curvatures: Array
+    """About how much each eigenvalue changes along one unit of its mode."""
+    amplitudes: Callable[[Array], Array]
+    """How much of each mode there is in a change of the population."""
+    combine: Callable[[Array], Array]
+    """The change in each entry's logarithm that these amplitudes make. An amplitude of 1 is far."""
+    feedback: Callable[[Array], Array]
+    """The amplitudes of (J − I) v, where v is a change that is given by that of each entry's logarithm."""
+    diagonal: Array
+    error: float
+    """About how far the diagonal may be from the eigenvalues that it stands for."""
+    is_reliable: bool
+    """Whether the map is smooth and does not overshoot, so that an eigenvalue near the circle is real and positive."""
+    warm_up: int
+    """The plain generations that an orbit should run before this estimate is trusted to keep it in its basin."""
 
 
 class Conditioning:
@@ -95,6 +124,10 @@ class Conditioning:
     def scalings(self, state: Array) -> Sequence[Array]:
         """Diagonals D, the likeliest first, for which D⁻¹ J D may have well-conditioned eigenvalues."""
         return ()
+
+    def coarse_derivative(self, state: Array) -> CoarseDerivative | None:
+        """An estimate that costs about one step, with which an orbit can be followed in long strides."""
+        return None
 
     def undeflated(self, state: Array) -> Array | None:
         """At a fixed point, a better conditioned matrix with the derivative's eigenvalues and one more, 1."""

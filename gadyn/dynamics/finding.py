@@ -151,7 +151,7 @@ def _rank(point: FixedPoint) -> tuple[float, ...]:
 def _in_own_numbers(model: Model, point: FixedPoint) -> FixedPoint:
     """A float64 fixed point as one of `model`, refined if that has more digits."""
     if not (has_digits(model) and point.isolated and point.period == 1):
-        return point if point.model is model else replace(point, model=model)
+        return point if point.model is model else point.with_fields(model=model)
     state = refine_fixed_point(model, point.population)
     residual = np.abs(model.advance(state) - state).max()
-    return replace(point, model=model, population=state, mean_fitness=model.observe(state), residual=residual)
+    return point.with_fields(model=model, population=state, mean_fitness=model.observe(state), residual=residual)

@@ -1,8 +1,9 @@
 """Fixed points and their stability, as results."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import exp
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from gacore.errors import InputError, LimitError, SolverError
 from gacore.model import Model
 from gacore.scalars import Array, Number
 from gacore.stored import stored_as
+from gadyn.dynamics.charts import Charts
+from gadyn.dynamics.equations import Equations
 from gadyn.dynamics.models import column_name, commonest, labels, numerical
-from gadyn.dynamics.stability import block_eigenvalues
+from gadyn.dynamics.stability import block_eigenvalues, compute_stability
 from gadyn.numerics.tolerances import ACCURACY, SAFETY
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.drawing import draw
@@ -21,6 +24,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LONGEST_FULL_SPECTRUM = 500
+
+
+def _eigenvalues(point: FixedPoint) -> Array:
+    """They cost far more than the search for an attractor does, so that leaves them until they are asked for."""
+    model, state = numerical(point.model), point.population.astype(float)
+    chart = Charts(model).around(state)
+    with np.errstate(all="ignore"):
+        values = compute_stability(Equations(model, chart, chart.coordinates(state)), 0.0, complete=True).eigenvalues
+    values.flags.writeable = False
+    return values
 
 
 @stored_as("FixedPoint")
@@ -39,7 +52,7 @@ class FixedPoint(Result):
     mean_fitness: Number = None
     residual: Number = None
     """The largest entry of |step(population) − population|."""
-    eigenvalues: Array = along("mode", default=None)
+    eigenvalues: Array = along("mode", default=cached_property(_eigenvalues))
     spectral_radius: float = np.nan
     stable: bool = False
     stable_in_model: bool = False
@@ -52,6 +65,16 @@ class FixedPoint(Result):
     period: int = 1
     cycle: Array | None = along("phase", "state", default=None)
     """For a period above 1, the populations of one turn. `population` is the first, and has the least mean fitness."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.eigenvalues, cached_property):
+            del vars(self)["eigenvalues"]
+
+    def with_fields(self, **changes: object) -> FixedPoint:
+        """As `dataclasses.replace`, but eigenvalues that have not been computed stay so."""
+        values: dict[str, Any] = vars(self) | changes
+        return FixedPoint(**values)
 
     @property
     def stability(self) -> str:
