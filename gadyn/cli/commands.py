@@ -1,6 +1,7 @@
 """The commands. Each reads a GA, calls one analysis and delivers its result."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,11 +10,12 @@ from typer import Argument, Exit, Option, Typer
 import gadyn as gd
 from gacore.engine import Engine
 from gacore.errors import InputError, SolverError
-from gacore.validation import NATURAL, REAL
+from gacore.validation import COUNT, NATURAL, REAL
 from gadyn.cli import examples
 from gadyn.cli.engines import build_model, whole_answer
 from gadyn.cli.options import (
     DigitsOption,
+    Everything,
     File,
     From,
     Generations,
@@ -21,17 +23,20 @@ from gadyn.cli.options import (
     ModelOption,
     OutputFile,
     Over,
+    Period,
     Plot,
     PopulationSize,
     RunCount,
     Seed,
     Settings,
+    StableOnly,
     Start,
     To,
     Workers,
     text_option,
 )
 from gadyn.cli.output import Destination, working
+from gadyn.cli.saddles import skips_saddles
 from gadyn.cli.starts import GivenStart
 from gadyn.files.descriptions import read_setting
 from gadyn.results.atomic import replacing
@@ -73,6 +78,9 @@ def bifurcate(
     over: Over = "mutation.rate",
     low: From = None,
     high: To = None,
+    stable_only: StableOnly = False,
+    everything: Everything = False,
+    period: Period = "1",
     model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
@@ -83,14 +91,18 @@ def bifurcate(
     """Find where the GA is bistable along a parameter."""
     destination = Destination(output, as_json, plot)
     engine = build_model(_read(file, settings), model, digits)
-    span = _span(engine, over, low, high)
-    destination.deliver(whole_answer(lambda m: gd.bifurcation_diagram(m, over, span), engine, model, _FULL_DIAGRAM))
+    span, turn = _span(engine, over, low, high), COUNT.check("--period", period)
+    stable_only = skips_saddles(engine, stable_only, everything, turn)
+    analyse = partial(gd.bifurcation_diagram, parameter=over, span=span, stable_only=stable_only, period=turn)
+    destination.deliver(whole_answer(analyse, engine, model, _FULL_DIAGRAM))
 
 
 @app.command()
 def fixed_points(
     file: File,
-    stable_only: Annotated[bool, Option("--stable-only", help="Leave out the unstable points.")] = False,
+    stable_only: StableOnly = False,
+    everything: Everything = False,
+    period: Period = "1",
     model: ModelOption = None,
     digits: DigitsOption = None,
     settings: Settings = None,
@@ -100,10 +112,9 @@ def fixed_points(
 ) -> None:
     """Find the fixed points, and judge their stability."""
     destination = Destination(output, as_json, plot)
-    engine = build_model(_read(file, settings), model, digits)
-    destination.deliver(
-        whole_answer(lambda m: gd.fixed_points(m, stable_only=stable_only), engine, model, _FULL_POINTS)
-    )
+    engine, turn = build_model(_read(file, settings), model, digits), COUNT.check("--period", period)
+    analyse = partial(gd.fixed_points, stable_only=skips_saddles(engine, stable_only, everything, turn), period=turn)
+    destination.deliver(whole_answer(analyse, engine, model, _FULL_POINTS))
 
 
 @app.command()
@@ -146,7 +157,12 @@ def region(
     destination = Destination(output, as_json, plot)
     engine = build_model(_read(file, settings), model)
     axes = (over, _span(engine, over, low, high)), (against, _span(engine, against, bottom, top))
-    destination.deliver(whole_answer(lambda m: gd.bistability_region(m, *axes), engine, model, _FULL_REGION))
+
+    def analyse(chosen: Engine) -> gd.Region:
+        with working("mapping"):
+            return gd.bistability_region(chosen, *axes)
+
+    destination.deliver(whole_answer(analyse, engine, model, _FULL_REGION))
 
 
 @app.command()

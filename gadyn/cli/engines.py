@@ -8,7 +8,7 @@ from gacore.errors import InputError, SolverError
 from gacore.ga import GA
 from gacore.scalars import Array
 from gacore.validation import COUNT
-from gadyn.cli.output import note, working
+from gadyn.cli.output import note
 from gadyn.dynamics.engines import ENGINES, engine_for
 
 
@@ -22,8 +22,7 @@ def whole_answer[Answer](
     analyse: Callable[[Engine], Answer], model: Engine, choice: str | None, affordable: int
 ) -> Answer:
     """`analyse(model)`, and again on strings if symmetry breaks and the length is at most `affordable`."""
-    with working(f"{type(model).__name__} at length {model.length}"):
-        answer = analyse(model)
+    answer = analyse(model)
     if choice is not None or not _is_uncounted(answer):
         return answer
     full = ENGINES["full"]

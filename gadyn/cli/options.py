@@ -46,6 +46,10 @@ From = Annotated[
 ]
 To = Annotated[str | None, text_option("--to", kind="NUMBER", help="Its highest value. For mutation, by default 1/2.")]
 
+StableOnly = Annotated[bool, Option("--stable-only", help="Seek attractors alone. On a rugged table, the default.")]
+Everything = Annotated[bool, Option("--all", help="Seek the unstable points too, even on a rugged table.")]
+Period = Annotated[str, text_option("--period", kind="K", help="Seek cycles of this least period.")]
+
 Start = Annotated[
     str | None,
     text_option(

@@ -10,7 +10,6 @@ from typing import Any
 from gacore.errors import InputError
 from gadyn.results.atomic import replacing, require_writable
 from gadyn.results.storage import file_format
-from gadyn.results.text import plain_table
 
 _FIGURE_SUFFIXES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 
@@ -35,7 +34,7 @@ class Destination:
     def deliver(self, result: Any, *, every_row: bool = True) -> None:
         if self.file is not None:
             result.save(self.file)
-        print(result.to_json() if self.as_json else plain_table(result.headline(), result.shown_columns(), every_row))
+        print(result.to_json() if self.as_json else result.to_text(every_row))
         sys.stdout.flush()
         if self.figure is not None:
             _draw(result, self.figure)

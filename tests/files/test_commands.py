@@ -186,3 +186,24 @@ def test_a_command_loads_no_library_that_it_does_not_need():
 def test_python_m():
     done = subprocess.run([sys.executable, "-m", "gadyn", "--version"], capture_output=True, text=True, check=True)
     assert done.stdout == f"gadyn {gd.__version__}\n"
+
+
+def test_a_rugged_table_gives_its_attractors_unless_all_are_asked_for(run):
+    values = [1 + 3 * (index in (0, 15, 51, 60)) + index / 1000 for index in range(64)]
+    Path("table.csv").write_text("\n".join(["genotype,fitness", *(f"{i:06b},{v}" for i, v in enumerate(values))]))
+    line = "fixed-points table.csv --set mutation.rate=0.01"
+    printed = run(line)
+    assert "attractors; saddles were not sought" in printed.out and "--all" in printed.err
+    assert "unstable" not in printed.out and run(f"{line} --stable-only") == (printed.out, "")
+    everything = run(f"{line} --all")
+    assert "unstable" in everything.out and not everything.err
+    assert "give one" in run(f"{line} --all --stable-only", status=2).err
+    assert json.loads(run("bifurcate table.csv --from 0.01 --to 0.02 --json").out)["stable_only"]
+
+
+def test_cycles(run):
+    line = "needle.toml --set mutation.rate=0.99 --set landscape.length=2 --set selection.kind=tournament --json"
+    (cycle,) = json.loads(run(f"fixed-points {line} --period 2 --stable-only").out)["points"][:1]
+    assert cycle["period"] == 2 and len(cycle["cycle"]) == 2
+    assert json.loads(run(f"bifurcate {line} --period 2 --from 0.9 --to 0.99").out)["period"] == 2
+    assert "--period" in run(f"fixed-points {line} --period 0", status=2).err
