@@ -2,18 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
 from math import ceil, log10
 from typing import Any, ClassVar, Self
 
-from gacore.arithmetic import FLOAT64, Arithmetic, ArithmeticChoice, Digits, Exact, as_arithmetic
+from gacore.arithmetic import BALLS, FLOAT64, Arithmetic, ArithmeticChoice, Digits, Exact, as_arithmetic
 from gacore.description import Parameter
 from gacore.errors import InputError, LimitError, Remedy, more_digits
 from gacore.ga import GA
 from gacore.hints import Starts
+from gacore.logarithms import logarithm_balls, logarithms_of
 from gacore.model import Model, Path
 from gacore.mutation import BitFlip
 from gacore.partitions import Partition
 from gacore.scalars import Array, Number, is_symbolic
+from gacore.selection.rules import RandomSelection
 from gacore.selection.selector import Selector
 from gacore.spaces import StateLike
 from gacore.symbolic import exact_jacobian, exact_step, exact_trajectory
@@ -217,6 +221,27 @@ class Engine(Model):
         if isinstance(self.arithmetic, Exact):
             return exact_trajectory(self, start, generations)
         return super().trajectory(start, generations)
+
+    def advance_logarithms(self, logarithms: Array) -> Array:
+        """`advance` on the logarithms of the frequencies, right however small those are. It is far slower."""
+        return self._vary_logarithms(self.selector.select_logarithms(logarithms))
+
+    def _vary_logarithms(self, selected: Array) -> Array:
+        """Crossover and mutation. Balls have no limit on their range, and an engine may have a quicker way."""
+        with logarithm_balls(selected) as population:
+            return logarithms_of(self._variation_in_balls.advance(population))
+
+    @cached_property
+    def _variation_in_balls(self) -> Self:
+        try:
+            return self.on(self.space, replace(self.ga, selection=RandomSelection()), BALLS)
+        except LimitError as error:
+            raise LimitError(
+                "a frequency below float64's range grows in this run, and following it takes other numbers, in which "
+                + error.cause,
+                "start from a population that holds more of every type",
+                "raise the mutation rate",
+            ) from None
 
     def in_float64(self) -> Self:
         return self if self.arithmetic.is_float else self.with_arithmetic("float64")

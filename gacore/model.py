@@ -168,7 +168,7 @@ class Model(metaclass=_RequiresSpace):
         return np.array([linear.apply(column) for column in np.eye(self.space.size)]).T
 
     def trajectory(self, start: Array, generations: int) -> Array:
-        """`start` and the states that follow it, one to a row, unchecked."""
+        """`start` and the states that follow it, one to a row, unchecked. Unlike `iterate`, it can underflow."""
         states = self.arithmetic.zeros((generations + 1, len(start)))
         states[0] = start
         for generation in range(generations):

@@ -57,7 +57,7 @@ def binary_parts(value: Number) -> tuple[int, int]:
 
 
 def _float_zeros(shape: Any, like: float) -> Array:
-    return np.zeros(shape)
+    return np.zeros(shape, type(like))  # float64, or a number of `gacore.wide`
 
 
 @formula(native=_float_zeros)

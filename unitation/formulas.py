@@ -12,6 +12,7 @@ from gacore.compilation import formula
 from gacore.scalars import Array, Number, binomial_law, zeros
 from gacore.selection.selector import select
 from gacore.simd import WIDTH, load, multiply_add, store
+from gacore.wide import from_logarithms, to_logarithms, wide
 
 NO_CROSSOVER, UNIFORM, GENE_POOL = range(3)
 
@@ -218,6 +219,15 @@ def mutation_table(length: int, up: Number, down: Number) -> Array:
             _add_loci(table[first], shared, last + 1 - first - half, 1 - up, up, table[first])
         half //= 2
     return table
+
+
+@formula
+def vary_logarithms(logarithms: Array, kind: int, rate: float, bias: float, up: float, down: float) -> Array:
+    """`cross` and then `mutate`, in wide numbers."""
+    selected, one = from_logarithms(logarithms), wide(1.0, 0.0)
+    length = len(selected) - 1 if kind == UNIFORM else 0
+    weights, table = mask_weights(length, np.int64(0), one * bias), marginal_table(length, one)
+    return to_logarithms(mutate(cross(kind, one * rate, weights, selected, table), one * up, one * down))
 
 
 @formula

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
-from gacore.compilation import compiled
+from gacore.compilation import compiled, is_jit_disabled
 from gacore.engine import Engine
 from gacore.errors import LimitError
 from gacore.ga import GA
@@ -16,9 +16,10 @@ from gacore.scalars import Array
 from gacore.selection.selector import no_parents
 from gacore.spaces import StateLike
 from gacore.stored import stored_as
+from gacore.wide import compiled_wide
 from unitation.conditioning import ClassConditioning, slow_mode
 from unitation.count_mutation import ClassCountMutation, CountSymmetry
-from unitation.formulas import run_generations
+from unitation.formulas import run_generations, vary_logarithms
 from unitation.matrices import length_refusal
 from unitation.starts import ClassStarts
 from unitation.symmetry import ClassSymmetry
@@ -100,6 +101,13 @@ class UnitationModel(Engine):
         if np.isnan(states[-1, 0]):
             raise no_parents()
         return states
+
+    def _vary_logarithms(self, selected: Array) -> Array:
+        crossover, mutation = self._crossover, self._mutation
+        if type(mutation) is not ClassMutation or is_jit_disabled():
+            return super()._vary_logarithms(selected)
+        rates = crossover.rate, crossover.bias, mutation.up, mutation.down
+        return compiled_wide(vary_logarithms)(selected, crossover.kind, *rates)
 
     def linearise(self, state: Array) -> Linearisation:
         selected, factor = self.selector.select(state)

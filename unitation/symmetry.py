@@ -47,6 +47,7 @@ class ClassSymmetry(Symmetry):
                 partial(scalings, state[pairs:-pairs]),
                 partial(self._slow_mode, state, factor, pairs),
                 partial(self._column_sums, factor, pairs),
+                state[pairs:-pairs] + np.finfo(float).tiny if self.selector.arithmetic.is_float else None,
             )
 
     def _bound(self, factor: Array, pairs: int) -> float:

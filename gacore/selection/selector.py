@@ -1,15 +1,17 @@
 """A selection rule bound to the fitness values of classes, strings or individuals."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gacore.arithmetic import FLOAT64, Arithmetic
+from gacore.arithmetic import BALLS, FLOAT64, Arithmetic
 from gacore.compilation import call, formula, pointer
 from gacore.differences import derivative
-from gacore.errors import InputError
+from gacore.errors import InputError, UndecidedError
+from gacore.logarithms import logarithm_balls, logarithms_of
 from gacore.scalars import Array, Number, zeros
 from gacore.selection.base import CompiledSelection, NoParentsError, Selection, is_compiled
 from gacore.selection.slopes import Slopes
@@ -152,6 +154,31 @@ class Selector:
         if selected[0] != selected[0] and not (self.fitness @ p):
             raise no_parents()
         return selected, factor
+
+    def select_logarithms(self, logarithms: Array) -> Array:
+        """`select` on the logarithms of the frequencies, right however small those are."""
+        selected: Array = logarithms + self._log_factors(logarithms)
+        if (top := selected.max()) == -np.inf:
+            raise no_parents()
+        selected -= top
+        selected -= np.log(np.exp(selected).sum())
+        return selected
+
+    def _log_factors(self, logarithms: Array) -> Array:
+        if self.selection.is_linear:
+            return self.log_weights
+        if not self.is_custom:
+            with suppress(UndecidedError), logarithm_balls(logarithms) as p:
+                return logarithms_of(self._in_balls.select(p)[1])
+        # A user's rule, and a population right on a kink, get float64, in which every present level stays present.
+        p = np.maximum(np.exp(logarithms), np.finfo(float).tiny * (logarithms > -np.inf))
+        with np.errstate(divide="ignore"):
+            factors: Array = np.log(self.select(p)[1])
+        return factors
+
+    @cached_property
+    def _in_balls(self) -> Selector:
+        return Selector(self.selection, self._given, BALLS)
 
     def parents(self, p: Array) -> Parents:
         """The population after selection and its derivative, for populations with very many entries."""

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gacore.model import Model, Path
 from gacore.scalars import Array
+from gacore.spaces import Space, StateLike
+from gacore.stored import stored_as
 from gacore.validation import COUNT, Bounds, require_at_most
-from gadyn.dynamics.axis import Axis
+from gadyn.dynamics.axis import Axis, Span
 from gadyn.dynamics.diagram import Interval
-from gadyn.dynamics.models import as_state, numerical
-from gadyn.dynamics.orbits import LONGEST_PERIOD, finite_trajectory, period_of
+from gadyn.dynamics.models import numerical
+from gadyn.dynamics.orbits import Trajectory, orbit_from
+from gadyn.dynamics.settling import settle
+from gadyn.numerics.tolerances import LAST_STEP
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
@@ -23,9 +27,35 @@ if TYPE_CHECKING:
 MOST_STEPS = 10_000
 
 
+@stored_as("Hysteresis")
 @dataclass(frozen=True, eq=False, repr=False)
 class Hysteresis(Result):
-    """Mean fitness at each value on the way `up` and back `down`, averaged over a cycle where there is one."""
+    """Where a population settles as a parameter rises and falls again, as `hysteresis` returns it.
+
+    Attributes
+    ----------
+    model : Model
+        The map.
+    parameter : str
+        What was varied.
+    logarithmic : bool
+        Whether the values are evenly spaced in their logarithms.
+    values : ndarray
+        The parameter's values, in rising order.
+    up, down : ndarray
+        Mean fitness at each value on the way up and back, averaged over a cycle where there is one.
+    settled : ndarray of bool
+        Whether both passes reached a fixed point or a cycle.
+    intervals : list of (float, float)
+        The first and last values of each run at which the passes settled in different places.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> sweep = gd.hysteresis(gd.Map(lambda x, a: a + x / 2, {"a": 0}, 0.0), "a", (1, 3), steps=3)
+    >>> sweep.up.round(6).tolist(), sweep.intervals
+    ([2.0, 4.0, 6.0], [])
+    """
 
     model: Model
     parameter: str
@@ -34,9 +64,10 @@ class Hysteresis(Result):
     up: Array = along("value")
     down: Array = along("value")
     settled: Array = along("value")
-    """Whether both passes reached a fixed point or a cycle."""
     intervals: list[Interval] | None = None
-    """The first and last values of each run at which the passes settled in different places."""
+
+    def varied_parameters(self) -> tuple[str, ...]:
+        return (self.parameter,)
 
     def headline(self) -> str:
         lines = [f"The passes differ for {a:.6g} ≤ {self.parameter} ≤ {b:.6g}" for a, b in self.intervals or ()]
@@ -55,54 +86,80 @@ class Hysteresis(Result):
 def hysteresis(
     model: Model,
     parameter: Path = "mutation.rate",
-    span: Any = None,
-    start: Any = None,
+    span: Span | None = None,
+    start: StateLike | Trajectory | None = None,
     *,
     steps: int = 60,
     generations: int = 20_000,
 ) -> Hysteresis:
     """Raise a parameter in steps and lower it again, letting the population settle from where it was.
 
-    `start` is by default the model's typical state: for a GA, the random population. Each value gets at most
-    `generations`. The jumps bracket the folds, which `bifurcation_diagram` gives exactly.
+    The jumps bracket the folds, which `bifurcation_diagram` gives exactly.
+
+    Parameters
+    ----------
+    model : Model
+        The map.
+    parameter : str or callable
+        A path such as "mutation.rate", or a function from a value to a GA.
+    span : (low, high), optional
+        The range. By default it is the parameter's usual one.
+    start : array_like, str or Trajectory, optional
+        By default the model's typical state: for a GA, the random population.
+    steps : int
+        The number of values, from 2 to 10,000.
+    generations : int
+        The most that each value gets to settle.
+
+    Returns
+    -------
+    Hysteresis
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.Map(lambda x, a: x + (a + x - x**3) / 4, {"a": 0}, -1.0)  # its folds are at ±0.385
+    >>> gd.hysteresis(model, "a", (-1, 1), steps=9).intervals
+    [(-0.25, 0.25)]
     """
     floats = numerical(model)
     axis = Axis.of(floats, parameter, span)
     steps, generations = Bounds(2, integer=True).check("steps", steps), COUNT.check("generations", generations)
     require_at_most("steps", steps, MOST_STEPS, "bifurcation_diagram gives the jumps exactly")
     values = axis.grid(steps)
-    state = floats.starts.typical() if start is None else as_state(floats, start)
-    rng, unit, ends = np.random.default_rng(0), floats.space.unit, []
+    orbit = orbit_from(floats, floats.starts.typical() if start is None else start)
+    rng, ends = np.random.default_rng(0), []
     for value in [*values, *values[::-1]]:
-        there = floats.with_parameter(parameter, float(value))
+        orbit = orbit.under(floats.with_parameter(parameter, float(value)))
         # Without a little noise, a state that has just lost its stability would be kept for ever.
-        noise = 1e-6 * (np.abs(state) + unit * (floats.ga is None)) * rng.random(len(state))
-        state = floats.space.normalised(state + noise)
-        states, settled = _settle(there, state, generations)
-        ends.append((states, float(np.mean(there.observe(states))), settled))
-        state = states[-1]
+        orbit.shake(LAST_STEP * rng.random(floats.space.size))
+        last = settle(orbit, generations)
+        states = last.ending
+        height = float(np.mean(orbit.model.observe(states)))
+        ends.append(_End(height, None if last.period is None else states))
     passes = list(zip(ends[:steps], ends[: steps - 1 : -1], strict=True))
-    gaps = [np.abs(a[0] - b[0][-1]).max(axis=1).min() / floats.space.magnitude(b[0]) for a, b in passes]
-    differ = [a[2] and b[2] and gap > 1e-5 for (a, b), gap in zip(passes, gaps, strict=True)]
-    edges = np.flatnonzero(np.diff(differ, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff([_differ(floats.space, *pair) for pair in passes], prepend=False, append=False))
     return Hysteresis(
         model,
         axis.name,
         axis.in_decades,
         values,
-        np.array([a[1] for a, _ in passes]),
-        np.array([b[1] for _, b in passes]),
-        np.array([a[2] and b[2] for a, b in passes]),
+        np.array([up.height for up, _ in passes]),
+        np.array([down.height for _, down in passes]),
+        np.array([up.states is not None and down.states is not None for up, down in passes]),
         [(float(values[first]), float(values[end - 1])) for first, end in list(pairwise(edges))[::2]],
     )
 
 
-def _settle(model: Model, state: Array, generations: int) -> tuple[Array, bool]:
-    """One period of where a trajectory settles, or else its last stretch."""
-    stretch = min(4 * LONGEST_PERIOD, generations)
-    for _ in range(generations // stretch):
-        states = finite_trajectory(model, state, stretch)
-        if (period := period_of(model, states)) is not None:
-            return states[-period:].copy(), True
-        state = states[-1].copy()
-    return states[1:], False
+class _End(NamedTuple):
+    """The mean of the observable at one value, and one period of states if they settled."""
+
+    height: float
+    states: Array | None
+
+
+def _differ(space: Space, up: _End, down: _End) -> bool:
+    if up.states is None or down.states is None:
+        return False
+    gap = np.abs(space.difference(up.states, down.states[-1])).max(axis=1).min()
+    return bool(gap > LAST_STEP * space.magnitude(down.states))
