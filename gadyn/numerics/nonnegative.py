@@ -127,10 +127,8 @@ class Dense(Nonnegative):
         return matrix
 
     def modes(self, accuracy: float) -> Modes:
-        from scipy.linalg import eigh
-
-        matrix, size = self._shifted(), len(self._logs)
-        values, vectors = eigh(matrix, subset_by_index=(max(size - _FEW, 0), size - 1), check_finite=False)
+        matrix = self._shifted()
+        values, vectors = _largest(matrix, _FEW)
         found = Modes(values[::-1], vectors.T[::-1], max(1, abs(self.log_unit)))
         if found.resolved(accuracy):
             return found
@@ -146,9 +144,7 @@ class Dense(Nonnegative):
 
     def largest_excess(self) -> float:
         """That of the largest eigenvalue alone, to the rounding of 1."""
-        from scipy.linalg import eigvalsh
-
-        return float(eigvalsh(self._shifted(), subset_by_index=[len(self._logs) - 1] * 2, check_finite=False)[0])
+        return float(_largest(self._shifted(), 1)[0][-1])
 
     def eigenvalues(self) -> Array:
         values: Array = self.top + np.linalg.eigvalsh(self._shifted())
@@ -191,7 +187,9 @@ class Implicit(Nonnegative):
         found = Modes(np.array([root - self.top]), vector[None], root)
 
         def deflated(v: Array) -> Array:
-            image: Array = self._apply(v) - (2 * root * (found.vectors @ v)) @ found.vectors
+            image = self._apply(v)
+            for known in found.vectors:
+                image -= 2 * root * (known @ v) * known
             return image
 
         while found.ties == len(found.excesses) < size:
@@ -245,26 +243,42 @@ class Implicit(Nonnegative):
         return solve
 
 
+def _largest(matrix: Array, count: int) -> tuple[Array, Array]:
+    """At least so many of the largest eigenvalues, rising, with their vectors."""
+    from scipy.linalg import lapack
+
+    size = len(matrix)
+    first = max(size - count, 0)
+    values, vectors, found, _, failed = lapack.dsyevr(matrix.T, range="I", il=first + 1, iu=size, lower=True)
+    if failed or found < size - first:  # bisection can lose count inside a tight cluster
+        return np.linalg.eigh(matrix)
+    return values[:found], vectors[:, :found]
+
+
 def _lanczos(apply: Callable[[Array], Array], start: Array, tolerance: float) -> tuple[float, Array]:
     """The largest eigenvalue and its vector. Orthogonality holds until it converges, so none is enforced."""
-    from scipy.linalg import eigh_tridiagonal
+    from scipy.linalg import blas, lapack
 
     longest, vector = min(max(_NUMBERS_IN_A_BASIS // len(start), 2 * _FEW), _MOST_STEPS // 10), start
     for _ in range(_MOST_STEPS // longest):
-        basis, diagonal, couplings, check = [vector / sqrt(vector @ vector)], [], [0.0], _FEW
+        basis, (diagonal, couplings), check = [vector / sqrt(vector @ vector)], np.zeros((2, longest + 1)), _FEW
         for step in range(longest):
-            image = apply(basis[-1]) - couplings[-1] * basis[max(step - 1, 0)]
-            diagonal.append(image @ basis[-1])
-            image -= diagonal[-1] * basis[-1]
+            image = blas.daxpy(basis[max(step - 1, 0)], apply(basis[step]), a=-couplings[step])
+            diagonal[step] = image @ basis[step]
+            image = blas.daxpy(basis[step], image, a=-diagonal[step])
             length = sqrt(image @ image)
-            if step in (check, longest - 1) or length < RESOLVED * abs(diagonal[-1]) + TINY:
-                (value,), weights = eigh_tridiagonal(diagonal, couplings[1:], select="i", select_range=(step, step))
+            if step in (check, longest - 1) or length < RESOLVED * abs(diagonal[step]) + TINY:
+                tridiagonal = diagonal[: step + 1], couplings[1 : max(step, 1) + 1]
+                _, values, *blocks, _ = lapack.dstebz(*tridiagonal, 2, 0, 0, step + 1, step + 1, 0, "B")
+                value, weights = values[0], lapack.dstein(*tridiagonal, values[:1], *blocks)[0][:, 0]
                 check = step + max(_FEW, step // 10)
-                if converged := length * abs(weights[-1, 0]) <= tolerance * max(abs(value), *couplings) + TINY:
+                if converged := length * abs(weights[-1]) <= tolerance * max(abs(value), couplings.max()) + TINY:
                     break
-            couplings.append(length)
-            basis.append(image / length)
-        vector = sum(map(np.multiply, weights[:, 0], basis, strict=False), 0 * start)
+            couplings[step + 1] = length
+            basis.append(blas.dscal(1 / length, image))
+        vector = np.zeros(len(start))
+        for weight, each in zip(weights, basis, strict=False):
+            vector = blas.daxpy(each, vector, a=weight)
         if converged:
             return float(value), vector / sqrt(vector @ vector)
     raise UnresolvedError("Lanczos's method did not converge")

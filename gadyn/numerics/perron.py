@@ -1,6 +1,6 @@
 """The positive eigenvector of a `Nonnegative` matrix and the gap to its next eigenvalue, however small either gets.
 
-Where eigenvalues tie with the first, one row is pinned for each of them and the others are eliminated. The small
+Where eigenvalues tie with the first, one row, or one orbit of rows, is pinned for each of them and the others are eliminated. The small
 matrix that remains has off-diagonal entries that need only range. Its diagonal needs more digits, unless a symmetry
 makes it constant.
 """
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gacore.arithmetic import Digits
+from gacore import balls
+from gacore.arithmetic import BALLS, Digits
 from gacore.scalars import Array
 from gadyn.numerics.nonnegative import MOST_TIES, Modes, Nonnegative, UnresolvedError, log_sum
 from gadyn.numerics.tolerances import EPSILON, LAST_STEP, ROUGH, SAFETY, TINY
@@ -51,9 +52,12 @@ def perron(matrix: Nonnegative, structure: Structure, accuracy: float, floor: fl
     if round(norms.sum()) == 1:  # the tied modes span only one symmetric vector
         log_y = _from_its_largest_entries(matrix, means[norms.argmax()][orbits], excess, floor)
         return Perron(excess, error, log_y, gap_below(matrix, log_y, modes))
-    ties = _Ties(matrix, modes, -np.inf)
+    groups = _pins(means * np.sqrt(np.bincount(orbits)), round(norms.sum()))
+    if len(groups) > MOST_TIES:
+        raise UnresolvedError("too many eigenvalues tie with the leading one")
+    ties = _Ties(matrix, groups[:, None] == orbits, excess, -np.inf)
     log_y = log_sum(ties.columns + ties.precise_shares(structure, accuracy)[:, None], axis=0)
-    return Perron(excess, error, log_y, ties.gap(log_y[ties.pins]))
+    return Perron(excess, error, log_y, gap_below(matrix, log_y, modes))
 
 
 def gap_below(matrix: Nonnegative, log_vector: Array, modes: Modes) -> float:
@@ -62,8 +66,9 @@ def gap_below(matrix: Nonnegative, log_vector: Array, modes: Modes) -> float:
     # Rounding spoils the difference by ε/gap, and the elimination is right but for gap/(the gap after the ties).
     if gap**2 > EPSILON * modes.scale * (modes.excesses[0] - modes.excesses[min(modes.ties, len(modes.vectors) - 1)]):
         return gap
-    ties = _Ties(matrix, modes, log(TINY) + np.ptp(log_vector[_pins(modes)]) * -2)
-    return ties.gap(log_vector[ties.pins])
+    pins, excess = _pins(modes.vectors[: modes.ties], modes.ties), max(float(modes.excesses[0]), 0.0)
+    groups, floor = pins[:, None] == np.arange(len(log_vector)), log(TINY) - 2 * np.ptp(log_vector[pins])
+    return float(np.exp(_Ties(matrix, groups, excess, floor).log_gap(log_vector[pins])))
 
 
 def _from_its_largest_entries(matrix: Nonnegative, vector: Array, excess: float, floor: float) -> Array:
@@ -71,45 +76,41 @@ def _from_its_largest_entries(matrix: Nonnegative, vector: Array, excess: float,
     return matrix.completed(np.log(vector), np.flatnonzero(vector < ROUGH * vector.max()), excess, floor)
 
 
-def _pins(modes: Modes) -> Array:
-    """Rows on which the tied vectors are as far from dependent as can be."""
+def _pins(vectors: Array, rank: int) -> Array:
+    """Entries on which some vectors are as far from dependent as can be."""
     from scipy.linalg import qr
 
-    pins: Array = qr(modes.vectors[: modes.ties], mode="r", pivoting=True)[1][: modes.ties]
+    pins: Array = qr(vectors, mode="r", pivoting=True)[1][:rank]
     return pins
 
 
 class _Ties:
-    """The matrix, reduced to one row for each tied eigenvalue."""
+    """The matrix, reduced to one row for each of some `groups` of pinned rows, which are given as masks."""
 
-    def __init__(self, matrix: Nonnegative, modes: Modes, floor: float) -> None:
-        self.matrix, self.excess, self.pins = matrix, max(float(modes.excesses[0]), 0.0), _pins(modes)
-        rows = np.arange(len(matrix.deficits))
-        self.free = np.setdiff1d(rows, self.pins)
-        # Each column is 1 at its own pin and 0 at the others, and solves the equations of all the free rows.
-        units = np.log(self.pins[:, None] == rows, dtype=float)
-        self.columns = np.array([matrix.completed(unit, self.free, self.excess, floor) for unit in units])
-        self.couplings = np.array([matrix.log_product(column, self.pins) for column in self.columns])
+    def __init__(self, matrix: Nonnegative, groups: Array, excess: float, floor: float) -> None:
+        self.matrix, self.excess, self.free = matrix, excess, np.flatnonzero(~groups.any(axis=0))
+        # Each column is 1 on its own group and 0 on the others, and solves the equations of all the free rows.
+        units, pins = np.log(groups, dtype=float), np.flatnonzero(groups.any(axis=0))
+        self.columns = np.array([matrix.completed(unit, self.free, excess, floor) for unit in units])
+        self.couplings = np.array([log_sum(matrix.log_product(each, pins) + units[:, pins]) for each in self.columns])
         np.fill_diagonal(self.couplings, -np.inf)
         self.masses = np.exp(self.columns) @ np.exp(self.columns).T
 
-    def gap(self, log_shares: Array) -> float:
+    def log_gap(self, log_shares: Array) -> float:
         """Divided by the vector, the matrix is a network's Laplacian, whose inverse takes no subtraction."""
         order = np.argsort(-log_shares)
         log_shares, square = log_shares[order] - log_shares.max(), np.ix_(order, order)
         green = _log_green(self.couplings[square] + log_shares + log_shares[:, None])
         green += log_shares[1:] + log_shares[1:, None]
         if not np.isfinite(level := green.max()):
-            return 0.0
+            return -np.inf
         masses, shares = self.masses[square], np.exp(log_shares)
         moments = masses @ shares
         centred = (masses - np.outer(moments, moments) / (moments @ shares))[1:, 1:]
-        return float(np.exp(-level - np.log(np.linalg.eigvals(np.exp(green - level) @ centred).real.max())))
+        return float(-level - np.log(np.linalg.eigvals(np.exp(green - level) @ centred).real.max()))
 
     def precise_shares(self, structure: Structure, accuracy: float) -> Array:
         """The logarithms of the vector at the pins, by iterative refinement: only the residuals take more digits."""
-        if len(self.pins) > MOST_TIES:
-            raise UnresolvedError("too many eigenvalues tie with the leading one")
         solve = self.matrix.solver(self.free, self.excess) if len(self.free) else np.asarray
         columns, root = None, self.matrix.top + self.excess
         for numbers in map(Digits, _DIGITS):
@@ -127,7 +128,7 @@ class _Ties:
                 shares = _leading_vector(reduced, error, numbers)
                 change = shares @ reduced @ shares / (shares @ self.masses @ shares)
                 log_shares = ln(shares).astype(float)
-                if max(error, abs(change)) < accuracy * max(self.gap(log_shares), _separation(reduced)):
+                if max(error, abs(change)) < accuracy * context.exp(self.log_gap(log_shares)):
                     return log_shares  # type: ignore[no-any-return]
                 root, unit = root + change, max(unit, abs(change))
                 for column, residual in zip(columns, residuals, strict=True):
@@ -139,20 +140,16 @@ class _Ties:
         raise UnresolvedError(f"the leading eigenvalues agree to {_DIGITS[-1]} digits")
 
 
-def _separation(reduced: Array) -> float:
-    """For two rows, the gap in their own kind of number, where it does not underflow."""
-    return abs(reduced[0, 0] - reduced[1, 1]) + reduced[0, 1] if len(reduced) == 2 else 0.0  # type: ignore[no-any-return]
-
-
 def _leading_vector(matrix: Array, error: float, numbers: Digits) -> Array:
     """By squaring, which never subtracts, until eigenvalues that are `error` apart have parted."""
+    from flint import arb_mat
+
     size = np.abs(matrix).max() + error
-    power = matrix / size + 2 * np.eye(len(matrix))
-    for _ in range(ceil(numbers.context.log(size / error, 2)) + SAFETY):
-        power = numbers.matmul(power, power)
-        power /= power.max()
-    vector: Array = power.sum(axis=1)
-    return vector
+    with balls.precision(numbers.context.prec):
+        power = arb_mat(BALLS.array(matrix / size + 2 * np.eye(len(matrix))).tolist())
+        for _ in range(ceil(numbers.context.log(size / error, 2)) + SAFETY):
+            power = (power * power / power.trace() ** 2).mid()
+        return numbers.array(np.array(power.tolist()).sum(axis=1) / np.array(power.entries()).sum())
 
 
 def _log_green(conductances: Array) -> Array:

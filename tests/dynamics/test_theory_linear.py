@@ -70,6 +70,7 @@ def test_the_mutation_matrix_in_logarithms(up, down):
         (asexual([3, 1, 3, 1, 2, 3, 1, 3, 1, 1], 1e-12), 120),
         (asexual([3, 3, 3, 1, 1], 1e-30, engine=gd.FullModel), 120),
         (asexual([1] * 9, 1e-100), 180),
+        (asexual([3, 1, 3, 1, 1, 1, 3, 1, 3], 1e-20), 200),
         (asexual([1, 5, 2, 2, 4], 0.01, gd.Boltzmann(400)), 100),
         (asexual([5, 1, 2, 2, 1, 5], 0.01, gd.Boltzmann(400)), 100),
         (asexual([3, 1, 1, 1, 1, 1, 1, 2], 0.9999), 100),

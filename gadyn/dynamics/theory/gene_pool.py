@@ -24,8 +24,8 @@ from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.base import is_compiled
 from gadyn.dynamics.points import FixedPoint
-from gadyn.dynamics.theory.linear import listed_point
 from gadyn.dynamics.theory.mutation import log_class_sizes
+from gadyn.dynamics.theory.points import listed_point
 from gadyn.numerics.nonnegative import UnresolvedError, log_sum
 from gadyn.numerics.roots import all_roots
 from gadyn.numerics.tolerances import EPSILON, RESOLVED, SAFETY, TINY
@@ -139,15 +139,15 @@ class GenePoolTheory:
             moves, level_of = populations * (self.ones * rest - self.ones[::-1] * q), self.selector.level_of
             pairs = zip(populations, moves, strict=True)
             changes = np.array([self.selector.slopes(p).along(np.bincount(level_of, v)) for p, v in pairs])[:, level_of]
-            bends, bend_sizes = np.diff(changes) / sums, (np.abs(changes[:, 1:]) + np.abs(changes[:, :-1])) / sums
+            bends, bend_sizes = np.diff(changes) / sums, np.hypot(changes[:, 1:], changes[:, :-1]) / sums
         else:
             bends, bend_sizes = (length * (np.exp(log_unit) * row)[:, None] for row in shift)
             bends = -bends * steps
         rising, falling = (below + 1) * rest, (length - below) * q
-        apart = (rest * (length - 1 - below) - q * below) / max(length - 1, 1)
+        gaining, losing = (count / max(length - 1, 1) for count in (below[::-1] * rest, below * q))
         parts = [
             [(rising - falling) * steps + bends, rising + falling + np.hypot(1, bend_sizes)],
-            [apart * steps, np.ones_like(apart)],
+            [(gaining - losing) * steps, gaining + losing],
         ]
         unit = np.exp(np.minimum(log_unit - (log_ones + log_zeros)[:, 0], -log(TINY) - SAFETY))
         excesses = (np.array(parts) * terms).sum(axis=-1) * unit

@@ -128,7 +128,7 @@ class GenePoolDiagram:
         for logit, signal in all_roots(self._signals, self.theory.breaks(low, high, kinks), self.theory.noise):
             kind = ("fold", _BREAKING, "flip", _BREAKING)[signal]
             corner = min(kinks, key=lambda z: abs(z - logit), default=np.inf)
-            if abs(corner - logit) < ACCURACY and kind != "flip":
+            if abs(corner - logit) < ACCURACY:
                 marks[corner] = KINK
             elif kind != _BREAKING or self._node(self._on_graph(logit)).inner < 0:
                 marks[logit] = kind

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from math import log, ulp
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +17,13 @@ from gacore.compilation import compiled, formula
 from gacore.engine import Engine
 from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
-from gacore.selection.selector import NoParentsError
 from gadyn.dynamics.judging import not_isolated
 from gadyn.dynamics.points import FixedPoint
 from gadyn.dynamics.stability import outer_margin
 from gadyn.dynamics.theory.asymmetry import asymmetric_margin
+from gadyn.dynamics.theory.communicating import Classes, Roots, communicating_classes, walks
 from gadyn.dynamics.theory.mutation import MutationOperator, log_class_sizes
+from gadyn.dynamics.theory.points import listed_point
 from gadyn.numerics.eigenvalues import by_modulus
 from gadyn.numerics.nonnegative import Dense, Implicit, Nonnegative, UnresolvedError, log_sum
 from gadyn.numerics.perron import Perron, Structure, gap_below, perron
@@ -37,60 +37,6 @@ def is_linear(model: Engine) -> bool:
     ga = model.ga
     idle = ga.crossover is None or ga.crossover.rate == 0 or ga.length == 1
     return ga.selection.is_linear and (idle or getattr(ga.crossover, "bias", None) in (0, 1))
-
-
-class Classes(NamedTuple):
-    """The communicating classes of the viable states, each before those that it leads to."""
-
-    members: list[Array]
-    leads_to: Array
-    """[b, c] is whether b leads to another class c."""
-    periodic: list[bool]
-    first: Array
-    """The first member of each."""
-
-
-@lru_cache(maxsize=2)
-def _communicating(size: int, packed: bytes) -> Classes:
-    steps = np.unpackbits(np.frombuffer(packed, np.uint8), count=size * size).reshape(size, size).astype(np.float32)
-    reach = np.maximum(steps, np.eye(size, dtype=np.float32))
-    while not np.array_equal(reach, further := np.sign(reach @ reach)):
-        reach = further
-    labels = (reach * reach.T).argmax(axis=0)
-    heads = np.unique(labels)
-    heads = heads[np.argsort(-reach.sum(axis=0)[heads], kind="stable")]
-    members = [np.flatnonzero(labels == head) for head in heads]
-    periodic = [len(own) > 1 and not _walks(steps[np.ix_(own, own)].__matmul__, len(own)).all() for own in members]
-    return Classes(members, (reach.T > 0)[np.ix_(heads, heads)] & ~np.eye(len(heads), dtype=bool), periodic, heads)
-
-
-def _walks(step: Callable[[Array], Array], size: int) -> Array:
-    """The states that the first leads to in an even number of steps, and in an odd number."""
-    reached = np.zeros((2, size), dtype=np.float32)
-    reached[0, 0] = 1
-    while not np.array_equal(reached, more := np.sign(reached + [step(reached[1]), step(reached[0])])):  # noqa: RUF005
-        reached = more
-    return reached > 0
-
-
-class Roots(NamedTuple):
-    """The logarithm of each class's root, in two parts so that equal weights cancel exactly."""
-
-    weights: Array
-    """That of the class's largest weight."""
-    rests: Array
-    errors: Array
-
-    def leads(self, indices: Array) -> Array:
-        """[b, c] is the logarithm of the root of class `indices[b]` over that of c."""
-        leads = (self.weights[indices, None] - self.weights) + (self.rests[indices, None] - self.rests)
-        return np.where(np.isnan(leads), -np.inf, leads)
-
-    def clear_leads(self) -> Array:
-        """All the `leads`, with 0 where rounding hides the sign."""
-        leads, weights = self.leads(np.arange(len(self.weights))), self.weights
-        noise = self.errors + EPSILON * (1 + np.abs(weights)) * (weights != weights[:, None])
-        return np.where(np.abs(leads) > SAFETY * (noise + noise.T), leads, 0)
 
 
 class LinearTheory:
@@ -151,13 +97,13 @@ class LinearTheory:
     def _classes(self) -> Classes:
         size = len(self.viable)
         if self.dense and not self.mutation.mixes:
-            return _communicating(size, np.packbits(self._logs > -np.inf).tobytes())
-        walks = np.ones((2, size), dtype=bool)
+            return communicating_classes(self._logs > -np.inf)
+        reached = np.ones((2, size), dtype=bool)
         if not self.mutation.mixes:
             one_way = self.mutation.rates is not None and not self.mutation.rates.all()
-            if one_way or not (walks := _walks(self._among_viable, size)).any(axis=0).all():
+            if one_way or not (reached := walks(self._among_viable, size)).any(axis=0).all():
                 raise UnresolvedError("the model is too large to take apart into communicating classes")
-        return Classes([np.arange(size)], np.zeros((1, 1), dtype=bool), [not walks.all()], np.zeros(1, int))
+        return Classes([np.arange(size)], np.zeros((1, 1), dtype=bool), [not reached.all()], np.zeros(1, int))
 
     def _halves(self, members: Array) -> tuple[Array, Array]:
         """log √w and log √π in a class, each at most 0. With y = x √(w/π), the class's matrix is symmetric."""
@@ -207,7 +153,13 @@ class LinearTheory:
             # An entry can be dropped once it would not show in the population, unless something descends from it.
             floor = log(TINY) + self._halves(members)[1].min() + matrix.log_unit / 2
             shallow = len(self.classes.members) == 1 and self.mutation.is_semidefinite
-            self._solved[index] = matrix, perron(matrix, structure, self.accuracy, floor if shallow else -np.inf)
+            try:
+                self._solved[index] = matrix, perron(matrix, structure, self.accuracy, floor if shallow else -np.inf)
+            except UnresolvedError:
+                if self.dense or self.model.space.size > LARGEST_DENSE:
+                    raise
+                self.dense = True  # which takes any number of symmetric ties
+                return self._solve(index)
         return self._solved[index]
 
     @cached_property
@@ -353,24 +305,6 @@ class LinearTheory:
             inner, margin = self.margins(index, state)
             points.append(listed_point(self.model, state, self.eigenvalues(index), inner, margin))
         return points
-
-
-def listed_point(model: Engine, state: Array, eigenvalues: Array, inner: float, margin: float) -> FixedPoint:
-    try:
-        residual = np.abs(model.advance(state) - state).max()
-    except NoParentsError:  # those that there are underflow
-        residual = np.nan
-    return FixedPoint(
-        model,
-        state,
-        model.observe(state),
-        residual,
-        eigenvalues,
-        float(np.exp(margin)),
-        stable=margin < 0,
-        stable_in_model=inner < 0,
-        margin=margin,
-    )
 
 
 @formula

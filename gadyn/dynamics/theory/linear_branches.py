@@ -19,11 +19,12 @@ from gadyn.dynamics.axis import Axis
 from gadyn.dynamics.diagram import Branch
 from gadyn.dynamics.judging import not_isolated
 from gadyn.dynamics.theory.branches import BRANCH_POINT, Node, as_branch, coarse_steps, dips, grid, midway, slowest
-from gadyn.dynamics.theory.linear import LinearTheory, Roots, is_linear
+from gadyn.dynamics.theory.communicating import Roots
+from gadyn.dynamics.theory.linear import LinearTheory, is_linear
 from gadyn.dynamics.theory.mutation import representatives
 from gadyn.numerics.nonnegative import UnresolvedError
 from gadyn.numerics.roots import root_between
-from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, LOOSEST, NEARLY_ZERO, RESOLVED, SAFETY, SLOW
+from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, LOOSEST, RESOLVED, SAFETY, SLOW
 
 _FEW_BRANCHES = 8
 """With more, the unstable ones are drawn from the first grid alone."""
@@ -62,7 +63,10 @@ class LinearDiagram:
 
     def _inside(self, end: float, other: float) -> float:
         """An end of the range, or the limit towards it where a rate or a weight vanishes there or two roots tie."""
-        for value in (end, end or np.copysign(NEARLY_ZERO, other)):
+        # Beside the other rates this is as good as 0, and ties take far fewer digits to break than at a smaller one.
+        rates = self.middle.mutation.rates
+        slight = EPSILON**2 * other * (1 if rates is None else rates.min(where=rates > 0, initial=1))
+        for value in (end, end or slight)[self.axis.from_zero and not end :]:
             theory = self._theory(value)
             if theory.is_like(self.middle) and np.array_equal(theory.clear_leads == 0, self.middle.clear_leads == 0):
                 return value
@@ -174,10 +178,7 @@ class LinearDiagram:
         axis, inner = self.axis, grid(self.axis)
         if not any(theory.is_isolated for theory in (self.middle, self._regular(inner[1]))):
             raise not_isolated(f" along {axis.name}")
-        ends = {
-            self._inside(axis.value(axis.coordinate(end)), other): end
-            for end, other in ((axis.low, axis.high), (axis.high, axis.low))
-        }
+        ends = {self._inside(axis.low, axis.high): axis.low, self._inside(axis.high, axis.low): axis.high}
         for value in (*ends, *inner):
             self._sample(value, everything=True)
         leads_to = self.middle.classes.leads_to
