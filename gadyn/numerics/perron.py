@@ -1,8 +1,8 @@
 """The positive eigenvector of a `Nonnegative` matrix and the gap to its next eigenvalue, however small either gets.
 
-Where eigenvalues tie with the first, one row, or one orbit of rows, is pinned for each of them and the others are eliminated. The small
-matrix that remains has off-diagonal entries that need only range. Its diagonal needs more digits, unless a symmetry
-makes it constant.
+Where eigenvalues tie with the first, a row or an orbit of rows is pinned for each, and the others are eliminated. The
+small matrix that remains has off-diagonal entries that need only range. Its diagonal needs more digits, unless a
+symmetry makes it constant.
 """
 
 from collections.abc import Callable

@@ -22,7 +22,7 @@ from gacore.engine import Engine
 from gacore.mutation import BitFlip
 from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
-from gacore.selection.base import is_compiled
+from gacore.selection import rules
 from gadyn.dynamics.points import FixedPoint
 from gadyn.dynamics.theory.mutation import log_class_sizes
 from gadyn.dynamics.theory.points import listed_point
@@ -37,11 +37,12 @@ def is_gene_pool(model: Engine) -> bool:
     """A user's rule is left out, since nothing says how narrow its features are."""
     ga = model.ga
     pooled = (type(ga.crossover) is GenePool and ga.crossover.rate == 1) or ga.length == 1
-    built_in = is_compiled(ga.selection) and type(ga.selection).fill_factors.__module__.startswith("gacore.")
+    built_in = type(ga.selection).__module__ == rules.__name__
     return pooled and built_in and isinstance(model.space, UnitationClasses) and isinstance(ga.mutation, BitFlip)
 
 
 def mutation_rates(model: Engine) -> tuple[float, float]:
+    assert isinstance(model.ga.mutation, BitFlip)
     (up,), (down,) = model.ga.mutation.locus_rates(1)
     return float(up), float(down)
 
@@ -65,7 +66,8 @@ class Selected(NamedTuple):
         # u (1 − q) − d q, which keeps its digits beside q = 1/2.
         balance = np.nan_to_num(np.tanh((np.log(np.divide(up, down)) - self.logits) / 2))
         total: Array = (1 - up - down) * selection * self.shift[0] + flow * balance
-        return total / (np.abs(1 - up - down) * selection * self.shift[1] + flow + TINY)
+        total /= np.abs(1 - up - down) * selection * self.shift[1] + flow + TINY
+        return total
 
     def growth(self, up: Rate, down: Rate) -> Array:
         """Each eigenvalue of a generation less 1, with the size of its terms."""
@@ -103,13 +105,14 @@ class GenePoolTheory:
         if np.isinf(logit):
             return self.model.vertex(0 if logit < 0 else self.length)
         state: Array = np.exp(self._log_populations(np.array([logit]))[0])
-        return state / state.sum()
+        state /= state.sum()
+        return state
 
     @property
     def describes_the_step(self) -> bool:
         """Whether the engine, which may be a user's, steps as the theory assumes."""
         state, (up, down) = self.population(1 / pi), mutation_rates(self.model)
-        share = self.selector.select(state)[0] @ self.ones / self.length
+        share = float(self.selector.select(state)[0] @ self.ones) / self.length
         logit = np.log((share * (1 - down) + (1 - share) * up) / (share * down + (1 - share) * (1 - up)))
         return bool(np.abs(self.model.advance(state) - self.population(logit)).sum() < RESOLVED)
 
@@ -190,16 +193,13 @@ class GenePoolTheory:
         return [low, *sorted(z for z in {*self._scale.tolist(), *kinks} if low < z < high), high]
 
     def kinks(self, low: float, high: float) -> list[float]:
-        if not len(self.selector.kinks(self.population(0))):
+        """The log-odds at which selection is not smooth. Those of classes that tie come once."""
+        if not (size := np.abs(self.selector.kinks(self.population(1 / pi))).max(initial=0)):
             return []
 
         def gaps(logits: Array) -> Array:
-            values = np.array([self.selector.kinks(p) for p in np.exp(self._log_populations(logits))])
-            return values[:, distinct] / size
+            return np.array([self.selector.kinks(p) / size for p in np.exp(self._log_populations(logits))])
 
-        probe = self.selector.kinks(self.population(1 / pi))
-        distinct, size = np.unique(probe, return_index=True)[1], np.abs(probe).max() + TINY
-        distinct = distinct if not self.selector.selection.ranks else np.arange(len(probe))
         found = [z for z, _ in all_roots(gaps, self.breaks(low, high, []), self.noise, may_vanish=True)]
         return found[:1] + [z for before, z in pairwise(found) if z - before > self.noise]
 
@@ -213,22 +213,21 @@ class GenePoolTheory:
         low, high = self.bounds((up, down))
         logits = self.roots(up, down, self.breaks(low, high, self.kinks(low, high)))
         for side, rate, end in ((-1, up, low), (1, down, high)):
-            is_fixed = self.has_vertex(side, rate)
-            logits += [side * np.inf] * int(is_fixed)
-            inwards = -side * self.selected(np.array([end])).change(up, down)[0]
-            expected = (
-                self.at(side * np.inf).growth(up, down)[0, 0, 0]
-                if is_fixed
-                else float(up != 1 or down != 0) * float(down != 1 or up != 0)
-            )
-            if inwards * expected < 0:
+            # At the bounds q moves inwards, unless a vertex attracts. Otherwise a root lies further out.
+            repulsion = 1.0
+            if self.has_vertex(side, rate):
+                logits.append(side * np.inf)
+                repulsion = self.at(side * np.inf).growth(up, down)[0, 0, 0]
+            if side * repulsion * self.selected(np.array([end])).change(up, down)[0] > 0:
                 raise UnresolvedError("a fixed point is too close to a vertex")
-        points = []
-        for logit in logits:
-            there, eigenvalues = self.at(logit), np.zeros(self.length, complex)
-            eigenvalues[0], margins = 1 + there.growth(up, down)[0, 0, 0], there.margins(up, down)[:, 0]
-            points.append(listed_point(self.model, self.population(logit), eigenvalues, margins[0], margins.max()))
-        return points
+        return [self._point(logit, up, down) for logit in logits]
+
+    def _point(self, logit: float, up: float, down: float) -> FixedPoint:
+        there, eigenvalues = self.at(logit), np.zeros(self.length, complex)
+        (excess, size), margins = there.growth(up, down)[:, 0, 0], there.margins(up, down)[:, 0]
+        eigenvalues[0], error = 1 + excess, 0.0 if np.isinf(logit) else float(self.noise * (1 + size / abs(excess)))
+        inner, margin = float(margins[0]), float(margins.max())
+        return listed_point(self.model, self.population(logit), eigenvalues, inner, margin, error)
 
 
 def _variance(log_shares: Array) -> Array:

@@ -14,7 +14,7 @@ from gadyn.continuation.curve import KINK, Ending
 from gadyn.dynamics.axis import Axis
 from gadyn.dynamics.diagram import Branch
 from gadyn.dynamics.theory.branches import BRANCH_POINT, Node, as_branch, coarse_steps, dips, grid, midway, slowest
-from gadyn.dynamics.theory.gene_pool import GenePoolTheory, Rate, Selected, mutation_rates
+from gadyn.dynamics.theory.gene_pool import GenePoolTheory, Selected, mutation_rates
 from gadyn.numerics.nonnegative import UnresolvedError
 from gadyn.numerics.roots import all_roots, root_between
 from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, NEARLY_ZERO, RESOLVED, SLOW, TINY
@@ -39,7 +39,7 @@ class GenePoolDiagram:
         self.bounds = self.theory.bounds(self._rates(self.low), self._rates(self.high))
         self.kinks = self.theory.kinks(*self.bounds)
 
-    def _rates(self, value: Rate) -> tuple[Rate, Rate]:
+    def _rates[Value: (float, Array)](self, value: Value) -> tuple[Value, Value]:
         up, down = (value if moving else fixed for fixed, moving in zip(self.base, self.moving, strict=True))
         return up, down
 
@@ -49,7 +49,7 @@ class GenePoolDiagram:
         q, rest, shift = 1 / (1 + np.exp(-z)), 1 / (1 + np.exp(z)), np.exp(there.log_unit) * there.shift[0]
         pull = -np.tanh(z / 2) if self.moving.all() else rest if self.moving[0] else -q
         values = ((1 - up - down) * shift + up * rest - down * q) / (self.moving.sum() * shift - pull)
-        return np.clip(np.nan_to_num(values), self.low, self.high)
+        return np.asarray(np.nan_to_num(values)).clip(self.low, self.high)
 
     def _on_graph(self, logit: float, kind: str = "") -> Place:
         return logit, float(self._value(self.theory.selected(np.array([logit]), slopes=False))[0]), kind

@@ -61,10 +61,13 @@ class LinearTheory:
 
     def is_like(self, other: LinearTheory) -> bool:
         """Whether the two have the same classes, linked in the same way."""
-        ours, theirs = ((t.viable, *t.classes.members, t.classes.leads_to, t.classes.periodic) for t in (self, other))
-        return self.classes is other.classes or (
-            len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs, strict=True))
+        if self.classes is other.classes:
+            return True
+        ours, theirs = (
+            [np.asarray(part).tobytes() for part in (each.viable, *each.classes.members, *each.classes[1:])]
+            for each in (self, other)
         )
+        return ours == theirs
 
     def mutated(self, selected: Array) -> Array:
         """The children of parents that are given on the viable states, in rows."""
@@ -201,7 +204,8 @@ class LinearTheory:
 
     @property
     def is_isolated(self) -> bool:
-        return np.count_nonzero(self.clear_leads[np.ix_(self.founders, self.founders)] == 0) == len(self.founders)
+        ties = np.count_nonzero(self.clear_leads[np.ix_(self.founders, self.founders)] == 0)
+        return int(ties) == len(self.founders)
 
     def populations(self, founders: Array) -> Array:
         """The fixed point of each of these classes, in rows."""
@@ -303,7 +307,7 @@ class LinearTheory:
         points = []
         for index, state in zip(founders.tolist(), self.populations(founders), strict=True):
             inner, margin = self.margins(index, state)
-            points.append(listed_point(self.model, state, self.eigenvalues(index), inner, margin))
+            points.append(listed_point(self.model, state, self.eigenvalues(index), inner, margin, self.accuracy))
         return points
 
 

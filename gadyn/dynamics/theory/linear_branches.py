@@ -31,10 +31,10 @@ _FEW_BRANCHES = 8
 
 
 class _Crossing(NamedTuple):
-    """At `value`, class `index` starts or stops outgrowing all its rivals, of which `rival` is the last."""
+    """At `value`, class `own` starts or stops outgrowing all its rivals, of which `rival` is the last."""
 
     value: float
-    index: int
+    own: int
     rival: int
     starts: bool
 
@@ -129,14 +129,12 @@ class LinearDiagram:
 
     def _stretches(self, limits: list[_Crossing]) -> Iterator[tuple[int, list[Node], tuple[Ending, Ending]]]:
         """Each class's nodes, cut where it has no branch."""
-        leads_to, bounds = self.middle.classes.leads_to, defaultdict(dict)
-        for crossing in limits:
-            bounds[crossing.index][crossing.value] = crossing
+        leads_to, bounds = self.middle.classes.leads_to, {(limit.own, limit.value): limit for limit in limits}
         for index, by_value in self.nodes.items():
             nodes, start = [], Ending.RANGE
             for value in sorted(by_value):
                 nodes.append(by_value[value])
-                if (crossing := bounds[index].get(value)) is not None:
+                if (crossing := bounds.get((index, value))) is not None:
                     ending = Ending.JUNCTION if leads_to[index, crossing.rival] else Ending.UNSTABLE
                     if not crossing.starts:
                         yield index, nodes, (start, ending)

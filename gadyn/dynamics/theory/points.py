@@ -4,11 +4,13 @@ import numpy as np
 
 from gacore.engine import Engine
 from gacore.scalars import Array
-from gacore.selection.selector import NoParentsError
+from gacore.selection.base import NoParentsError
 from gadyn.dynamics.points import FixedPoint
 
 
-def listed_point(model: Engine, state: Array, eigenvalues: Array, inner: float, margin: float) -> FixedPoint:
+def listed_point(
+    model: Engine, state: Array, eigenvalues: Array, inner: float, margin: float, error: float
+) -> FixedPoint:
     try:
         residual = np.abs(model.advance(state) - state).max()
     except NoParentsError:  # those that there are underflow
@@ -23,4 +25,5 @@ def listed_point(model: Engine, state: Array, eigenvalues: Array, inner: float, 
         stable=margin < 0,
         stable_in_model=inner < 0,
         margin=margin,
+        error=error,
     )
