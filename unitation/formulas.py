@@ -20,42 +20,35 @@ PAD = WIDTH
 """Zeros on either side of a distribution, so that runs need no special cases at its ends."""
 
 
-@formula(inline=True)
-def _partial_sums(length: int, like: Number) -> Array:
-    """Room for convolutions to add into: four rows, one after another, for `_collect`."""
-    return zeros(4 * (length + 1 + 2 * PAD), like)
+_CONVOLUTIONS_AT_ONCE = 16
+"""Their rows stay in a fast cache, and their sums in registers."""
 
 
-@formula(inline=True)
-def _collect(sums: Array, out: Array) -> None:
-    """Row r of `sums` counts r places further up. Their total goes into the padded `out`."""
-    stride, one = len(sums) // 4, sums[0] + 1
-    for k in range(0, stride - 2 * PAD, WIDTH):
-        total = load(sums, PAD + k)
-        for r in range(1, 4):
-            total = multiply_add(load(sums, r * stride + PAD + k - r), one, total)
-        store(out, k, total)
+def _add_float_convolutions(sums: Array, table: Array, weighted: Array, first: int, last: int) -> None:
+    """Four neighbouring terms of the shorter row share each run of the longer, which keeps the multipliers busy."""
+    length, stride = len(table) - 1, len(sums) // 4
+    for k in range(0, length + 1, WIDTH):
+        a, b = load(sums, PAD + k), load(sums, PAD + k + stride)
+        c, d = load(sums, PAD + k + 2 * stride), load(sums, PAD + k + 3 * stride)
+        for m in range(first, last):
+            short, long = weighted[m - first], table[length - m]
+            for i in range(max(0, k - (length - m) + 3) & ~3, min(m, k + WIDTH - 1) + 1, 4):
+                run, at = load(long, PAD + k - i), np.uint64(i)  # an unsigned index needs no check for wrapping
+                a, b = multiply_add(run, short[at], a), multiply_add(run, short[at + np.uint64(1)], b)
+                c, d = multiply_add(run, short[at + np.uint64(2)], c), multiply_add(run, short[at + np.uint64(3)], d)
+        store(sums, PAD + k, a)
+        store(sums, PAD + k + stride, b)
+        store(sums, PAD + k + 2 * stride, c)
+        store(sums, PAD + k + 3 * stride, d)
 
 
-def _add_float_convolution(sums: Array, weight: float, short: Array, m: int, long: Array, n: int) -> None:
-    """Four neighbouring terms of `short` share each run of `long`, which keeps the multipliers busy."""
-    nothing, stride = load(long, 0), len(sums) // 4
-    for k in range(0, m + n + 1, WIDTH):
-        a = b = c = d = nothing
-        for i in range(max(0, k - n + 3) & ~3, min(m, k + WIDTH - 1) + 1, 4):
-            run, at = load(long, PAD + k - i), np.uint64(PAD + i)  # an unsigned index needs no check for wrapping
-            a, b = multiply_add(run, short[at], a), multiply_add(run, short[at + np.uint64(1)], b)
-            c, d = multiply_add(run, short[at + np.uint64(2)], c), multiply_add(run, short[at + np.uint64(3)], d)
-        store(sums, PAD + k, multiply_add(a, weight, load(sums, PAD + k)))
-        store(sums, PAD + k + stride, multiply_add(b, weight, load(sums, PAD + k + stride)))
-        store(sums, PAD + k + 2 * stride, multiply_add(c, weight, load(sums, PAD + k + 2 * stride)))
-        store(sums, PAD + k + 3 * stride, multiply_add(d, weight, load(sums, PAD + k + 3 * stride)))
-
-
-@formula(inline=True, native=_add_float_convolution)
-def _add_convolution(sums: Array, weight: Number, short: Array, m: int, long: Array, n: int) -> None:
-    """Add weight · (short ∗ long), for padded distributions on 0 … m and 0 … n."""
-    sums[PAD : PAD + m + n + 1] += convolve(short[PAD : PAD + m + 1] * weight, long[PAD : PAD + n + 1])
+@formula(inline=True, native=_add_float_convolutions)
+def _add_convolutions(sums: Array, table: Array, weighted: Array, first: int, last: int) -> None:
+    """Add weighted[m − first] ∗ A_(ℓ−m) for first ≤ m < last. Row r of the four in `sums` counts r places further up."""
+    length = len(table) - 1
+    for m in range(first, last):
+        long = table[length - m, PAD : PAD + length - m + 1]
+        sums[PAD : PAD + length + 1] += convolve(weighted[m - first, : m + 1], long)
 
 
 @formula
@@ -97,12 +90,22 @@ def mask_weights(length: int, pairs: int, bias: Number) -> Array:
 @formula
 def uniform_child(table: Array, weights: Array) -> Array:
     """The child's distribution under uniform crossover at rate 1, in about ℓ³/12 multiply-adds."""
-    length = len(weights) - 1
-    sums, child = _partial_sums(length, weights[0]), zeros(length + WIDTH, weights[0])
-    for m in range(length // 2 + 1):
-        weight = weights[m] / 2 if 2 * m == length else weights[m]
-        _add_convolution(sums, weight, table[m], m, table[length - m], length - m)
-    _collect(sums, child)
+    length, one = len(weights) - 1, weights[0] * 0 + 1
+    stride, half = length + 1 + 2 * PAD, length // 2 + 1
+    sums, child = zeros(4 * stride, one), zeros(length + WIDTH, one)
+    weighted, nothing = zeros((_CONVOLUTIONS_AT_ONCE, half + WIDTH), one), load(child, 0)
+    for first in range(0, half, _CONVOLUTIONS_AT_ONCE):
+        last = min(first + _CONVOLUTIONS_AT_ONCE, half)
+        for m in range(first, last):
+            weight = weights[m] / 2 if 2 * m == length else weights[m]
+            for j in range(0, m + 1, WIDTH):
+                store(weighted[m - first], j, multiply_add(load(table[m], PAD + j), weight, nothing))
+        _add_convolutions(sums, table, weighted, first, last)
+    for k in range(0, length + 1, WIDTH):
+        total = nothing
+        for r in range(4):
+            total = multiply_add(load(sums, r * stride + PAD + k - r), one, total)
+        store(child, k, total)
     return child[: length + 1]
 
 
@@ -239,11 +242,17 @@ def run_generations(
 ) -> None:
     """Fill each row of `states` after the first with the next generation. `mutation` is `mutation_table`."""
     size = states.shape[1]
-    table = marginal_table(size - 1, states[0, 0])
+    table, out = marginal_table(size - 1, states[0, 0]), zeros(size + 2 * PAD, states[0, 0])
+    nothing = load(out, 0)
     for t in range(1, len(states)):
         selected, _ = select(selection, states[t - 1])
-        child, out = cross(crossover[0], crossover[1], crossover[2], selected, table), states[t]
+        child = cross(crossover[0], crossover[1], crossover[2], selected, table)
+        for k in range(PAD, PAD + size, 2 * WIDTH):  # two runs, since each sum waits for its last addition
+            low, high, next_run = nothing, nothing, min(k + WIDTH, PAD + size)
+            for u in range(size):
+                row, share = mutation[u], child[u]
+                low, high = multiply_add(load(row, k), share, low), multiply_add(load(row, next_run), share, high)
+            store(out, k, low)
+            store(out, next_run, high)
         for u in range(size):
-            row, share = mutation[u, PAD:], child[u]
-            for w in range(size):
-                out[w] += share * row[w]
+            states[t, u] = out[PAD + u]

@@ -137,3 +137,24 @@ def test_each_symmetry_block_has_at_most_the_radius_of_the_one_before(seed):
     blocks = gd.UnitationModel(ga).symmetry.blocks(rng.dirichlet(np.full(length + 1, 0.3)))
     radii = np.array([np.abs(np.linalg.eigvals(block.matrix())).max() for block in blocks])
     assert (radii[1:] <= radii[:-1] * (1 + 1e-9)).all()
+
+
+@pytest.mark.parametrize("which", range(6))
+@pytest.mark.parametrize("crossover", [gd.UniformCrossover(0.7, 0.3), gd.GenePool(0.8), None])
+def test_rows_of_the_jacobian_keep_the_digits_of_their_class(which, crossover):
+    """A solver in logarithms needs J[w, v] p[v] / image[w] right, however rare the classes v and w are."""
+    selection = brute.random_selection(np.random.default_rng(which), which)
+    model = gd.UnitationModel(gd.GA(gd.SlopingPlateau(18, 5, 5, 4), selection, crossover, 1e-12))
+    p = 1e-12 ** np.arange(18.0, -1, -1)
+    p /= p.sum()
+    expected = model.with_arithmetic(gd.Digits(300)).jacobian(p).astype(float)
+    units = p / model.step(p)[:, None]
+    np.testing.assert_allclose(model.jacobian(p) * units, expected * units, rtol=1e-11, atol=1e-13)
+
+
+def test_the_jacobian_at_the_longest_length_matches_exact_differences():
+    """Without selection the step is quadratic, so three steps give its derivative along a line."""
+    model = gd.UnitationModel(gd.GA(gd.UnitationTable([1] * 1001), mutation=0.01))
+    p, q = model.uniform(), model.step(model.vertex(900))
+    expected = 4 * model.step((p + q) / 2) - model.step(q) - 3 * p
+    np.testing.assert_allclose(model.jacobian(p) @ q, expected, rtol=1e-10, atol=1e-14)
