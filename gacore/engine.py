@@ -232,9 +232,14 @@ class Engine(Model):
             return logarithms_of(self._variation_in_balls.advance(population))
 
     @cached_property
+    def neutral(self) -> Self:
+        """The same model without selection."""
+        return self.on(self.space, replace(self.ga, selection=RandomSelection()), self.arithmetic, self)
+
+    @cached_property
     def _variation_in_balls(self) -> Self:
         try:
-            return self.on(self.space, replace(self.ga, selection=RandomSelection()), BALLS)
+            return self.on(self.space, self.neutral.ga, BALLS)
         except LimitError as error:
             raise LimitError(
                 "a frequency below float64's range grows in this run, and following it takes other numbers, in which "

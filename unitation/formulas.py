@@ -44,7 +44,7 @@ def _add_float_convolutions(sums: Array, table: Array, weighted: Array, first: i
 
 @formula(inline=True, native=_add_float_convolutions)
 def _add_convolutions(sums: Array, table: Array, weighted: Array, first: int, last: int) -> None:
-    """Add weighted[m − first] ∗ A_(ℓ−m) for first ≤ m < last. Row r of the four in `sums` counts r places further up."""
+    """Add weighted[m − first] ∗ A_(ℓ−m) for first ≤ m < last. Row r of the four in `sums` counts r places up."""
     length = len(table) - 1
     for m in range(first, last):
         long = table[length - m, PAD : PAD + length - m + 1]

@@ -38,7 +38,7 @@ class AttractorFinder:
     def follow(self, state: Array) -> int:
         """The index in `found` of where a trajectory ends, or `UNSETTLED` or `INFINITY`."""
         try:
-            for stretch in stretches(orbit_of(self.model, state, charts=self.charts), self.generations):
+            for stretch in stretches(orbit_of(self.model, state), self.generations):
                 if np.abs(stretch.states[-1]).max() > _ESCAPED:
                     return INFINITY
                 index = self._near(stretch.states[-1])

@@ -47,7 +47,7 @@ class Trajectory(Result):
     mean_fitness : ndarray
         The model's observable in each generation.
     outcome : {"fixed point", "cycle", "neither"}
-        Whether the last populations repeat, with no entry still growing however rare it is. If not, the run may be
+        Whether the last populations repeat, with no type still spreading however rare it is. If not, the run may be
         chaotic, quasi-periodic, or just too short.
     period : int or None
         That with which they repeat, up to 64.

@@ -81,7 +81,7 @@ class Orbit:
         self.state = space.clipped(space.normalised(self.state + noise * sizes))
 
     def hidden_logarithms(self, period: int) -> Array | None:
-        """Those of the hidden entries, now and one and two periods on. It is None if none of them can be growing."""
+        """Those of the hidden entries, now and one and two periods on. It is None if none of them can multiply."""
         return None
 
 
@@ -90,7 +90,7 @@ class PopulationOrbit(Orbit):
 
     model: Engine
 
-    def __init__(self, model: Engine, state: Array, logarithms: Array | None, charts: Charts | None) -> None:
+    def __init__(self, model: Engine, state: Array, logarithms: Array | None) -> None:
         super().__init__(model, state)
         with np.errstate(divide="ignore"):
             self._known: Array = np.log(state) if logarithms is None else logarithms
@@ -98,18 +98,18 @@ class PopulationOrbit(Orbit):
         """What has happened since the logarithms were `_known`."""
         self._upper: Array | None = None
         """The state of the second run. Without one, underflow has cost less than `IMMIGRATION` in all."""
-        self._charts, self._present = charts, self._known > -np.inf
+        self._present = self._known > -np.inf
 
     def under(self, model: Model) -> Self:
         other = super().under(model)
         if model is not self.model:
-            other._charts, other._present = None, vars(other).pop("_possible", self._present) | (self.state > 0)
+            other._present = vars(other).pop("_possible", self._present) | (self.state > 0)
         return other
 
     @cached_property
     def _possible(self) -> Array:
-        """Which types can arise."""
-        chart = (self._charts or Charts(self.model)).around(self._present)
+        """Which types could arise if all could breed. Underflow would hide those that lie past a lethal one."""
+        chart = Charts(self.model.neutral).around(self._present)
         assert isinstance(chart, LogChart)
         possible: Array = np.ones(len(self.state), bool) if chart.absent is None else ~chart.absent
         return possible
@@ -226,8 +226,8 @@ class PopulationOrbit(Orbit):
         return np.array(rows[::period])[:, hidden]
 
 
-def orbit_of(model: Model, state: Array, logarithms: Array | None = None, charts: Charts | None = None) -> Orbit:
+def orbit_of(model: Model, state: Array, logarithms: Array | None = None) -> Orbit:
     """The orbit from a valid state. Its `logarithms` can give entries that it is too small to show."""
     if isinstance(model, Engine) and model.arithmetic.is_float:
-        return PopulationOrbit(model, state, logarithms, charts)
+        return PopulationOrbit(model, state, logarithms)
     return Orbit(model, state)

@@ -61,6 +61,12 @@ def test_a_run_has_not_settled_while_a_hidden_type_grows(height):
     assert run.outcome == "neither"
 
 
+def test_a_peak_past_a_lethal_class_is_reached():
+    model = classes(gd.UnitationTable([4, 0, 6, 12]), crossover=None, mutation=1e-170)
+    assert gd.iterate(model, "000", 100).outcome == "neither"
+    assert assert_matches_digits(model, "000", 1200)[-1, -1] > 0.99
+
+
 def test_a_continued_trajectory_keeps_its_hidden_types(tmp_path):
     model = two_peaks()
     first = gd.iterate(model, model.vertex(0), 40)
