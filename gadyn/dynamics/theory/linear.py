@@ -282,7 +282,7 @@ class LinearTheory:
             log_factors = self.model.selector.log_weights - self.roots.weights[index] - self.roots.rests[index]
             outer = asymmetric_margin(log_factors, state, *rates[:, 0])
         else:
-            outer = outer_margin(self.model, state, np.exp(inner - ROUGH)).clear
+            outer = outer_margin(self.model, state, np.exp(inner - ROUGH), ROUGH * ACCURACY).clear
         return inner, max(inner, min(outer, -ulp(0)) if is_single or outer < -ACCURACY else 0.0)
 
     def eigenvalues(self, index: int) -> Array:
