@@ -121,3 +121,11 @@ def test_random_diagrams_agree_with_the_lists(seed):
     for branch in diagram.branches:
         for rate, state in zip(branch.values[::5], branch.populations[::5], strict=True):
             np.testing.assert_allclose(model.with_parameter(RATE, rate).step(state), state, rtol=1e-9)
+
+
+def test_under_sigma_scaling_a_fitter_invader_is_dissolved_by_the_pool():
+    """The map has no derivative at the vertex. The invader is amplified once, and its children are all unfit."""
+    model = pooled([1.442, 4.463, 3.566, 1.722, 3.968], gd.BitFlip(0.2, 0), gd.SigmaScaling())
+    (point,) = gd.fixed_points(model)
+    assert point.stable and point.population[4] == 1
+    assert model.trajectory(np.array([0, 0.01, 0, 0, 0.99]), 6)[-1, :4].sum() < 1e-90

@@ -86,5 +86,12 @@ def as_branch(axis: Axis, nodes: Sequence[Node], ends: tuple[Ending, Ending]) ->
     ]
     values[values == NEARLY_ZERO] = 0
     return Branch(
-        values, states, fitness, plain & (margins < 0), plain & (inner < 0), np.cumsum([0, *steps]), kinds, ends=ends
+        values,
+        states,
+        fitness,
+        plain & (margins < 0),
+        plain & (inner < 0),
+        np.cumsum([0, *steps]),
+        kinds,
+        ends=(ends[0].value, ends[1].value),
     )
