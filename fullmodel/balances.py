@@ -4,6 +4,8 @@
 population is given by its `allele_sums`.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from gacore.compilation import compiled, formula
@@ -14,7 +16,7 @@ _WIDEST_CLOUD = 0.05
 """Past this share of mutants at a locus they meet often, and one locus no longer tells where they settle."""
 _AT_A_PEAK = 0.3
 """A balance with fewer mutants of a peak than this at every locus is left to the start at that peak."""
-_SWEEPS, _SETTLED, _ALIKE = 60, 1e-3, 0.1
+_SWEEPS, _HELD_SWEEPS, _SETTLED, _ALIKE = 60, 3, 1e-3, 0.1
 
 
 def mutant_clouds(strings: Array, weights: Array | None, rates: Array) -> Array:
@@ -24,18 +26,24 @@ def mutant_clouds(strings: Array, weights: Array | None, rates: Array) -> Array:
     mutants = rates[np.arange(length), bits]
     if weights is not None:
         own, neighbours = weights[strings, None], weights[strings[:, None] ^ (1 << np.arange(length)[::-1])]
-        costs = 1 - np.divide(neighbours, own, out=np.zeros(bits.shape), where=own > 0)
+        costs = 1 - np.divide(np.minimum(neighbours, own), own, out=np.zeros(bits.shape), where=own > 0)
         mutants = np.maximum(mutants, mutants / np.maximum(costs + mutants / _WIDEST_CLOUD, np.finfo(float).tiny))
     return np.where(bits[..., None] == (0, 1), 1 - mutants[..., None], mutants[..., None])
 
 
 def balances_off_peaks(weights: Array, rates: Array, is_peak: Array, count: int) -> list[Array]:
-    """The distinct stable balances that `count` random populations climb to, less those close to a peak."""
+    """The distinct stable balances, less those close to a peak, from `count` random populations and as many strings.
+
+    The strings are those that are nearest to being peaks. Their own mutants can make a fitter neighbour the worse one.
+    """
     length, found = len(rates), np.empty((0, len(rates)))
     ones = np.random.default_rng(0).random((count, length))
-    alleles = np.stack([1 - ones, ones], axis=2)
-    for population in alleles:
-        compiled(_climb)(weights, rates, population)
+    near = np.flatnonzero(~is_peak & (weights > 0))
+    best = reduce(np.maximum, (weights[near ^ 1 << locus] for locus in range(length)))
+    near = near[np.argsort(best / weights[near])[:count]]
+    alleles = np.concatenate([np.stack([1 - ones, ones], axis=2), mutant_clouds(near, weights, rates)])
+    for index, population in enumerate(alleles):
+        compiled(_climb)(weights, rates, population, _HELD_SWEEPS * (index >= count))
     commonest = alleles.argmax(axis=2) @ (1 << np.arange(length)[::-1])
     kept = []
     for population in alleles[~is_peak[commonest] | (alleles.min(axis=2).max(axis=1) > _AT_A_PEAK)]:
@@ -46,11 +54,14 @@ def balances_off_peaks(weights: Array, rates: Array, is_peak: Array, count: int)
 
 
 @formula(reorder=True)
-def _climb(weights: Array, rates: Array, alleles: Array) -> None:
-    """Give each locus in turn its balance on the background of the others, in O(2^ℓ) for all of them."""
+def _climb(weights: Array, rates: Array, alleles: Array, held: int) -> None:
+    """Give each locus in turn its balance on the background of the others, in O(2^ℓ) for all of them.
+
+    For the first `held` sweeps no locus changes its commoner allele.
+    """
     length = len(rates)
     backgrounds, averaged = np.empty(len(weights)), np.empty(len(weights) // 2)
-    for _ in range(_SWEEPS):
+    for sweep in range(_SWEEPS):
         backgrounds[1] = 1  # the distribution of the last k loci is at entries 2^k … 2^(k+1) − 1
         for k in range(length - 1):
             shorter, low, high = backgrounds[1 << k :], backgrounds[2 << k :], backgrounds[3 << k :]
@@ -65,14 +76,14 @@ def _climb(weights: Array, rates: Array, alleles: Array) -> None:
                 with_zero += background[i] * table[i]
                 with_one += background[i] * high[i]
             zero, one = _balance(with_zero, with_one, rates[locus, 0], rates[locus, 1])
-            if zero + one > 0:
+            if zero + one > 0 and (sweep >= held or (one > zero) == (alleles[locus, 1] > alleles[locus, 0])):
                 moved = max(moved, abs(one / (zero + one) - alleles[locus, 1]))
                 alleles[locus, 0], alleles[locus, 1] = zero / (zero + one), one / (zero + one)
             zero, one = alleles[locus, 0], alleles[locus, 1]
             for i in range(half):
                 averaged[i] = zero * table[i] + one * high[i]
             table = averaged
-        if moved < _SETTLED:
+        if moved < _SETTLED and sweep >= held:
             return
 
 

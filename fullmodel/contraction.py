@@ -61,12 +61,29 @@ def contract(scheme: Scheme, operands: Sequence[Array], arithmetic: Arithmetic =
         return arithmetic.run(cross_by_marginals)(*operands)
     if size > 1 << _LONGEST_CALL or not arithmetic.is_float:
         return split(scheme, operands, lambda parts: contract(scheme, parts, arithmetic), arithmetic)
-    count = size >> scheme.lane_loci
-    work = np.empty((len(operands), 2 * count * scheme.lanes))
-    for operand, spread, lanes in zip(operands, scheme.spreads[1:], work, strict=True):
-        np.matmul(operand.reshape(count, -1), spread, out=lanes.reshape(2, count, -1)[0])
-    children: Array = compiled(_walk)(scheme.rows, work, scheme.lanes).reshape(count, -1) @ scheme.spreads[0].T
-    return children.ravel()
+    return _in_lanes(scheme, operands[1:])(operands[0])
+
+
+def with_fixed(scheme: Scheme, others: Sequence[Array]) -> Callable[[Array], Array]:
+    """`contract` in float64 as a function of the first parent, for many calls. One thread may use it at a time."""
+    if 1 << LONGEST_NARROW < len(others[0]) <= 1 << _LONGEST_CALL:
+        return _in_lanes(scheme, others)
+    return lambda first: contract(scheme, [first, *others])
+
+
+def _in_lanes(scheme: Scheme, others: Sequence[Array]) -> Callable[[Array], Array]:
+    count, walk = len(others[0]) >> scheme.lane_loci, compiled(_walk)
+    work, (gather, spread, *spreads) = np.empty((1 + len(others), 2 * count * scheme.lanes)), scheme.spreads
+    first_lanes, *lanes = work.reshape(len(work), 2, count, -1)[:, 0]
+    for operand, own_spread, own_lanes in zip(others, spreads, lanes, strict=True):
+        np.matmul(operand.reshape(count, -1), own_spread, out=own_lanes)
+
+    def children(first: Array) -> Array:
+        np.matmul(first.reshape(count, -1), spread, out=first_lanes)
+        gathered: Array = walk(scheme.rows, work, scheme.lanes).reshape(count, -1) @ gather.T
+        return gathered.ravel()
+
+    return children
 
 
 def split(scheme: Scheme, operands: Sequence[Array], solve: Solver, arithmetic: Arithmetic = FLOAT64) -> Array:

@@ -19,6 +19,8 @@ from gacore.strings import index_bits
 
 LONGEST_POSITIVE = 10
 """Up to here the 4^ℓ terms of the positive sum take no longer than the checks on a shorter one."""
+_SHORTEST_BY_MOMENTS = 9
+"""A derivative is applied many times after one check, so from here on the shorter sum is the quicker for it."""
 
 Operator = Callable[[Array], Array]
 
@@ -112,9 +114,21 @@ class PositiveKernel(Copying):
         return with_copying(self.crossing_distribution, self.rate)
 
     def apply(self, parents: Array, mutate: Operator) -> Children:
-        return Children(
-            square(POSITIVE, parents, self.distribution, self.arithmetic),
-            lambda direction: 2 * contract(POSITIVE, [direction, parents, self.distribution], self.arithmetic),
+        quick: list[Operator | None] = []  # made on first use
+
+        def change(direction: Array) -> Array:
+            if not quick and self.arithmetic.is_float and self.length >= _SHORTEST_BY_MOMENTS:
+                quick.append(self._checked.change(parents, self.crossing_distribution))
+            if quick and quick[0] is not None:
+                return self._with_copies(quick[0](direction), direction)
+            return 2 * contract(POSITIVE, [direction, parents, self.distribution], self.arithmetic)
+
+        return Children(square(POSITIVE, parents, self.distribution, self.arithmetic), change)
+
+    @cached_property
+    def _checked(self) -> CheckedCrossover:
+        return CheckedCrossover(
+            self.length, isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
         )
 
     def derivative_rows(self, parents: Array) -> Array:
@@ -158,8 +172,7 @@ class MomentKernel(PositiveKernel):
         def swamped(child: Array, noise: Array) -> bool:
             return bool((self.rate * mutate(noise) <= mutate(self._with_copies(child, parents))).all())
 
-        is_uniform = isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
-        child, change = CheckedCrossover(self.length, is_uniform).square(parents, self.crossing_distribution, swamped)
+        child, change = self._checked.square(parents, self.crossing_distribution, swamped)
         return Children(
             self._with_copies(child, parents), lambda direction: self._with_copies(change(direction), direction)
         )

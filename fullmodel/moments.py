@@ -14,7 +14,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fullmodel.contraction import PLAIN, POSITIVE, WEIGHTED, contract, split, split_square, square
+from fullmodel.contraction import PLAIN, POSITIVE, WEIGHTED, contract, split, split_square, square, with_fixed
 from fullmodel.formulas import allele_sums, independent_loci
 from fullmodel.transforms import per_locus
 from gacore.compilation import compiled
@@ -57,7 +57,12 @@ class Basis:
 
     def change(self, direction: Array) -> Array:
         """The derivative of the children of a parent with itself."""
-        return per_locus(self.back, self._convolve([per_locus(self.forward, 2 * direction), self.moments[0]]))
+        return per_locus(self.back, self._with_parent(per_locus(self.forward, direction)))
+
+    @cached_property
+    def _with_parent(self) -> Callable[[Array], Array]:
+        twice = 2 * self.moments[0]
+        return with_fixed(PLAIN, [twice]) if self.is_uniform else with_fixed(WEIGHTED, [twice, self.distribution])
 
     @cached_property
     def last_magnitude(self) -> Array:
@@ -103,6 +108,11 @@ class CheckedCrossover:
             return gain - loss
 
         return split_square(parent, distribution, self._children), change
+
+    def change(self, parent: Array, distribution: Array) -> Callable[[Array], Array] | None:
+        """The derivative that `square` gives, if a basis resolves every child."""
+        basis = self._resolving_basis([parent], distribution, lambda child, noise: False)
+        return None if basis is None else basis.change
 
     def _children(self, operands: Sequence[Array]) -> Array:
         *parents, distribution = operands

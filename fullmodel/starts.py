@@ -26,7 +26,7 @@ _PAIRED_PEAKS = 8
 _SHORTEST_RUGGED, _LONGEST_LAVISH = 6, 7
 """Shorter strings are left to the search for all fixed points. Up to the second length, random starts cost little."""
 _RANDOM_STARTS, _LAVISH_RANDOM_STARTS, _PEAKS_PER_RANDOM_START = 1, 48, 16
-_SCOUTS, _SCOUTS_PER_PEAK = 64, 2
+_SCOUTS, _SCOUTS_PER_PEAK = 32, 2
 
 
 def linkage_equilibrium(ones: Array) -> Array:

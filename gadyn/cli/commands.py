@@ -3,7 +3,7 @@
 import json
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Argument, Exit, Option, Typer
 
@@ -214,7 +214,7 @@ def simulate(
         start=GivenStart.read(start, ga.length).for_runs(),
         stop_at=stop_at if stop_at in (None, "optimum") else REAL.check("--stop-at, unless it is optimum,", stop_at),
         children=_whole("--children", children),
-        sampling=sampling,
+        sampling=cast(Any, sampling),  # `simulate` checks it
     )
     destination.deliver(result, every_row=False)
 
@@ -240,7 +240,7 @@ def cross_validate(
         ga,
         **_ensemble(population_size, generations, runs, seed, workers),
         start=GivenStart.read(start, ga.length).for_runs(),
-        model=model,
+        model=cast(Any, model),  # `cross_validate` checks it
     )
     destination.deliver(result, every_row=False)
 

@@ -1,5 +1,6 @@
 """The eigenvalue that decides a population's stability, at a fraction of the cost of the others."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,21 +25,28 @@ class LeadingMode(NamedTuple):
 
 def leading_mode(model: Model, state: Array, linear: Linearisation) -> LeadingMode:
     """The mode of largest modulus at a fixed point on a simplex, where the model has been linearised."""
-    roots, coarse = np.sqrt(state + IMMIGRATION), model.conditioning.coarse_derivative(state)
-    inverse = 1 / roots
-
-    def apply(vector: Array) -> Array:
-        return linear.apply(roots * vector) * inverse
-
-    # The diagonal is too rough a guide where its own modes may lead.
-    if coarse is not None and coarse.is_reliable and 1 - coarse.diagonal.max() > 2 * abs(1 - coarse.eigenvalues[0]):
-        precondition = _ShiftedInverse(coarse, roots)
-        # The start holds some of every mode, and most of those that may lead.
-        found = rightmost_eigenvalue(apply, precondition, precondition(precondition(precondition(_noise(len(state))))))
-        if found is not None and found[0] > 1 / 2:
-            return LeadingMode(*found)
-    values, vectors = arnoldi(apply, len(state), 2)
+    if (mode := quick_leading_mode(model, state, linear)) is not None:
+        return mode
+    values, vectors = arnoldi(_on_roots(linear, np.sqrt(state + IMMIGRATION)), len(state), 2)
     return LeadingMode(values[0], vectors[:, 0].real + vectors[:, 0].imag)
+
+
+def quick_leading_mode(model: Model, state: Array, linear: Linearisation) -> LeadingMode | None:
+    """The same by Davidson's method, or None unless the model's estimate shows that one of its slow modes leads."""
+    coarse = model.conditioning.coarse_derivative(state)
+    if coarse is None or not coarse.is_reliable or not 1 - coarse.diagonal.max() > 2 * abs(1 - coarse.eigenvalues[0]):
+        return None
+    roots = np.sqrt(state + IMMIGRATION)
+    precondition = _ShiftedInverse(coarse, roots)
+    # The start holds some of every mode, and most of those that may lead.
+    start = precondition(precondition(precondition(_noise(len(state)))))
+    found = rightmost_eigenvalue(_on_roots(linear, roots), precondition, start)
+    return LeadingMode(*found) if found is not None and found[0] > 1 / 2 else None
+
+
+def _on_roots(linear: Linearisation, roots: Array) -> Callable[[Array], Array]:
+    inverse = 1 / roots
+    return lambda vector: linear.apply(roots * vector) * inverse
 
 
 class _ShiftedInverse:

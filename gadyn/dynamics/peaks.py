@@ -44,6 +44,25 @@ def attractors(
     return follower.found
 
 
+def carried_along(model: Model, state: Array, generations: int) -> Array:
+    """The state so many generations on or, if they are many and strides can replace them, where its orbit ends."""
+    coarse = model.conditioning.coarse_derivative(state) if generations > _RUNS[0] else None
+    if coarse is not None and coarse.is_reliable and (end := relax(model, state, lambda *_: False)).is_settled:
+        return end.state
+    later: Array = model.trajectory(state, generations)[-1].copy()
+    return later
+
+
+def falls_to_one_of(model: Model, start: Array, known: Sequence[Array]) -> bool:
+    """Whether strides from `start` show its orbit to end at a `known` attractor. Those may be rough."""
+    attractors = _Landmarks()
+    for state in known:
+        attractors.add(state, LOOSEST)
+    with np.errstate(all="ignore"), suppress(NoParentsError):
+        return relax(model, start, attractors.draws).is_abandoned
+    return False
+
+
 class _Landmark(NamedTuple):
     state: Array
     top: float
@@ -173,7 +192,7 @@ def _run(model: Model, state: Array, generations: int) -> Array | None:
     mark = state
     for generation in range(1, generations + 1):
         earlier, state = state, model.advance(state)
-        if (change := np.abs(state - earlier).sum()) < ACCURACY:
+        if not (change := np.abs(state - earlier).sum()) > ACCURACY:
             break
         if change > LOOSEST and np.abs(state - mark).sum() < RESOLVED:
             return None
