@@ -127,9 +127,8 @@ class PositiveKernel(Copying):
 
     @cached_property
     def _checked(self) -> CheckedCrossover:
-        return CheckedCrossover(
-            self.length, isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
-        )
+        is_uniform = isinstance(self.crossover, UniformCrossover) and self.crossover.bias == 0.5
+        return CheckedCrossover(self.length, is_uniform)
 
     def derivative_rows(self, parents: Array) -> Array:
         return self.arithmetic.run(formulas.crossover_derivative)(parents, self.distribution)

@@ -63,7 +63,8 @@ class _ShiftedInverse:
         amplitudes = coarse.amplitudes(roots * vector)
         fast = (vector - roots * coarse.combine(amplitudes)) * self._fast
         # Taking the slow modes out on both sides of the diagonal keeps the whole symmetric and positive.
-        return fast + roots * coarse.combine(amplitudes * self._slow - coarse.amplitudes(roots * fast))
+        result: Array = fast + roots * coarse.combine(amplitudes * self._slow - coarse.amplitudes(roots * fast))
+        return result
 
 
 @lru_cache(maxsize=1)

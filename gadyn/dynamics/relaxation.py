@@ -82,6 +82,9 @@ def _hastened(state: Array, residual: Array) -> Array:
 class _Strider:
     """Makes each stride from the residual, log(image/state), and from the strides before it."""
 
+    _step: Array
+    _residual: Array
+
     def __init__(self, model: Model) -> None:
         self._conditioning = model.conditioning
         self._anderson: Anderson | None = None
