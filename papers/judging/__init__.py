@@ -1,7 +1,6 @@
 """Estimates, the rules that turn them into verdicts, and the reports that hold them."""
 
-from gadyn.figures.style import BLUE, VERMILION, legend
-from papers.judging.drawing import cost_curve, dotted_level, error_bars
+from papers.judging.drawing import BLUE, VERMILION, cost_curve, dotted_level, error_bars, legend
 from papers.judging.estimates import Array, Cost, Estimate, mean, pooled, replicas, share
 from papers.judging.page import Page
 from papers.judging.report import Paper

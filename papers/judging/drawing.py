@@ -5,8 +5,16 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from gadyn.figures.style import legend
 from papers.judging.estimates import Cost, Estimate
+
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9")
+"""Okabe and Ito's, as in the library's own figures."""
+BLUE, VERMILION = PALETTE[:2]
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    by_label = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+    ax.legend(by_label.values(), by_label, **{"fontsize": "small", "edgecolor": "none", "framealpha": 0.85} | options)
 
 
 def error_bars(ax: Axes, x: Iterable[float], y: Iterable[Estimate], label: str, **options: Any) -> Any:

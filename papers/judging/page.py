@@ -9,7 +9,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gadyn.figures import style
+from papers.judging.drawing import PALETTE
 from papers.judging.rules import Judgement
 
 
@@ -76,7 +76,8 @@ class Page:
         """Axes side by side, in the library's style."""
         figure = Figure(figsize=size, layout="constrained")
         self.exhibits.append(Plate(name, caption, figure))
-        panels = [style.axes(figure.add_subplot(1, number, index + 1)) for index in range(number)]
+        panels = [figure.add_subplot(1, number, index + 1) for index in range(number)]
         for ax in panels:
-            ax.set_prop_cycle(color=style.PALETTE)
+            ax.set_prop_cycle(color=PALETTE)
+            ax.spines[["top", "right"]].set_visible(False)
         return panels
