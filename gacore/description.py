@@ -17,6 +17,23 @@ _LISTED = 16
 
 
 class Parameter(NamedTuple):
+    """A number of a GA or a model that an analysis can vary.
+
+    Parameters
+    ----------
+    value : number
+        Its present value.
+    bounds : Bounds
+        The values that it may take.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> value, bounds = gd.GA(gd.Needle(10, 6), mutation=0.1).parameter("mutation.rate")
+    >>> value, bounds.low, bounds.high
+    (0.1, 0, 1)
+    """
+
     value: Number
     bounds: Bounds
 

@@ -100,4 +100,15 @@ class NotIsolatedError(SolverError):
 
 
 class UndecidedError(SolverError):
-    """Balls overlap where a decision needs them apart, as when a proof is asked for at a tie or a kink."""
+    """Balls overlap where a decision needs them apart, as when a proof is asked for at a tie or a kink.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> neutral = gd.UnitationModel(gd.GA(gd.UnitationTable([1, 1])))
+    >>> try:
+    ...     gd.certify(neutral, [0.5, 0.5])
+    ... except gd.UndecidedError:
+    ...     print("no proof")
+    no proof
+    """

@@ -38,7 +38,27 @@ type Scalars = Sequence[Scalar] | Array
 
 @dataclass(frozen=True)
 class Bounds:
-    """The values that a number may take. A `logarithmic` one matters on every scale down to zero."""
+    """The values that a number may take.
+
+    Parameters
+    ----------
+    low, high : float, optional
+        The least and the greatest.
+    integer : bool, default False
+        Whether it must be whole.
+    excludes_low : bool, default False
+        Whether it must lie above `low`.
+    logarithmic : bool, default False
+        Whether it matters on every scale down to zero, as a mutation rate does.
+    hint : str, optional
+        Advice for the error that a wrong value gets.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> gd.Bounds(0, 1).check("rate", "1/100")
+    Fraction(1, 100)
+    """
 
     low: float = -math.inf
     high: float = math.inf

@@ -11,17 +11,20 @@ from fullmodel import MASK_CROSSOVERS, enumerate_crossover, enumerate_mutation
 from gacore.crossover import Crossover, UniformCrossover
 from gacore.errors import InputError, LimitError
 from gacore.mutation import BitFlip, CountMutation, MaskMutation, Mutation
+from gacore.partitions import Partition, Strings, UnitationClasses
 from gacore.rational import expressions_of, in_field, reduced
 from gacore.scalars import Array, Number, exact, is_symbolic
-from gacore.strings import unitations
 from gacore.validation import COUNT, Scalar, unknown
 from gadyn.exact.verdicts import Case, Check, as_exact, verdict
 
 type Formula = Callable[..., Scalar]
 type States = Literal["classes", "strings"]
 
-_USUAL_LENGTH = {"classes": 5, "strings": 3}
-_LONGEST = {"classes": 8, "strings": 4}
+_SPACES: dict[str, tuple[Callable[[int], Partition], int, int]] = {
+    "classes": (UnitationClasses, 5, 8),
+    "strings": (Strings, 3, 4),
+}
+"""Each with the usual length to check, and the greatest."""
 _STATES = {1: ("u", "w"), 2: ("u", "v", "w")}
 
 
@@ -29,12 +32,13 @@ class _Table:
     """A user's formula, read exactly, over the lengths to be checked."""
 
     def __init__(self, formula: Formula, parents: int, rate: Number, on: States, up_to: int | None) -> None:
-        if on not in _LONGEST:
-            raise unknown("kind of state", on, _LONGEST)
+        if on not in _SPACES:
+            raise unknown("kind of state", on, _SPACES)
         if parents not in _STATES:
             raise InputError(f"parents is {parents!r}, but must be 2 for crossover or 1 for mutation")
         self.formula, self.names, self.rate, self.on = formula, _STATES[parents], rate, on
-        self.lengths = lengths_up_to(_USUAL_LENGTH[on] if up_to is None else up_to, _LONGEST[on], f"a check on {on}")
+        self.space, usual, longest = _SPACES[on]
+        self.lengths = lengths_up_to(usual if up_to is None else up_to, longest, f"a check on {on}")
         try:
             inspect.signature(formula).bind(*range(len(self.names) + 2))
         except TypeError:
@@ -56,13 +60,10 @@ class _Table:
             raise
         return as_exact(value, "the formula")
 
-    def count(self, length: int) -> int:
-        return length + 1 if self.on == "classes" else 1 << length
-
     def entries(self, omitted: int = 0) -> Iterator[tuple[int, tuple[int, ...]]]:
         """Each length with each choice of states but the last `omitted`, smallest first."""
         for length in self.lengths:
-            for states in product(range(self.count(length)), repeat=len(self.names) - omitted):
+            for states in product(range(self.space(length).size), repeat=len(self.names) - omitted):
                 yield length, states
 
     def where(self, length: int, states: tuple[int, ...]) -> dict[str, Any]:
@@ -176,7 +177,7 @@ def _against_enumeration(table: _Table, operator: Crossover | Mutation, enumerat
     table.lengths = fitting_lengths(operator, table.lengths)
 
     def truth(length: int) -> Array:
-        labels = unitations(length).astype(int) if table.on == "classes" else np.arange(1 << length)
+        labels = table.space(length).classes().astype(int)
         return in_field(lambda field: expressions_of(enumerate_(operator, labels, field)))
 
     cases = (
@@ -220,7 +221,7 @@ def check_stochastic(
 
     def cases() -> Iterator[Case]:
         for length, states in table.entries(omitted=1):
-            chances = [table(length, *states, child) for child in range(table.count(length))]
+            chances = [table(length, *states, child) for child in range(table.space(length).size)]
             yield Case(table.where(length, states), 1, sum(chances))
             for child, chance in enumerate(chances):
                 if (rate := _rate_where_negative(chance, table.rate)) is not None:
@@ -275,7 +276,7 @@ def check_symmetric(
     def image(symmetry: str, length: int, states: tuple[int, ...]) -> list[int]:
         if symmetry == "swap":
             return [states[1], states[0], states[2]]
-        return [table.count(length) - 1 - state for state in states]
+        return [table.space(length).size - 1 - state for state in states]
 
     cases = (
         Case(

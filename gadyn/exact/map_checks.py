@@ -18,9 +18,9 @@ from gacore.ga import GA
 from gacore.landscapes.unitation import UnitationTable
 from gacore.limits import JACOBIAN
 from gacore.mutation import Mutation
+from gacore.partitions import Strings, UnitationClasses
 from gacore.scalars import Array
 from gacore.selection.rules import Selection
-from gacore.strings import unitations
 from gacore.symbolic import exact_jacobian, exact_step
 from gacore.validation import COUNT, require_at_most
 from gadyn.exact.closed_forms import exact_request, population_symbols
@@ -96,10 +96,9 @@ def _commutation_cases(step: Step, length: int, symmetric_only: bool) -> Iterato
     """The claim for a population of symbols and, if it fails there, for ever larger populations of individuals."""
     import sympy
 
-    ones = unitations(length).astype(int)
-    sizes, first_of_class = np.bincount(ones).astype(object), (1 << ones) - 1
-    names = [format(index, f"0{length}b") for index in range(1 << length)]
-    states = [str(u) for u in range(length + 1)] if symmetric_only else names
+    space, names = UnitationClasses(length), Strings(length).labels()
+    ones, sizes = space.classes().astype(int), EXACT.array(space.class_sizes())
+    states, first_of_class = space.labels() if symmetric_only else names, (1 << ones) - 1
 
     def project(strings: Array) -> Array:
         return np.array([strings[ones == u].sum() for u in range(length + 1)])
