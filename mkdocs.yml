@@ -19,6 +19,7 @@ nav:
       - analyses.md
       - full-model.md
       - finite-populations.md
+      - algorithms.md
       - exact.md
       - your-own.md
       - command-line.md

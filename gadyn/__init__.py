@@ -125,6 +125,7 @@ from gadyn.finite import (
     sweep,
     waiting_time,
 )
+from gadyn.finite.runtime import Runtime, RuntimeCurve, expected_runtime, runtime_curve
 from gadyn.measures import (
     AdaptiveWalks,
     CorrelationLength,
@@ -222,6 +223,8 @@ __all__ = [
     "Result",
     "RoyalRoad",
     "Runs",
+    "Runtime",
+    "RuntimeCurve",
     "SchemaSum",
     "Selection",
     "Share",
@@ -268,6 +271,7 @@ __all__ = [
     "correlation_length",
     "cross_validate",
     "exact_fixed_points",
+    "expected_runtime",
     "find_fixed_point",
     "fixed_points",
     "full_spectrum",
@@ -291,6 +295,7 @@ __all__ = [
     "read_unitation_table",
     "refine_fixed_point",
     "refine_fold",
+    "runtime_curve",
     "save",
     "schema_frequency",
     "simulate",

@@ -246,6 +246,42 @@ def cross_validate(
 
 
 @app.command()
+def runtime(
+    file: File,
+    over: Annotated[
+        str | None, text_option("--over", kind="PATH", help="A parameter to vary, and to find the best value of.")
+    ] = None,
+    low: Annotated[str | None, text_option("--from", kind="NUMBER", help="Its lowest value: 0.1/ℓ for a rate.")] = None,
+    high: To = None,
+    start: Start = None,
+    stop_at: Annotated[str, text_option("--stop-at", kind="FITNESS", help="The fitness to reach.")] = "optimum",
+    exact: Annotated[bool, Option("--exact", help="Work in fractions, instead of float64.")] = False,
+    digits: DigitsOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """The exact expected runtime of a (1+λ) or (1,λ) algorithm."""
+    destination, ga = Destination(output, as_json, plot), _read(file, settings)
+    is_curve = any(option is not None for option in (over, low, high, plot))
+    if is_curve + exact + (digits is not None) > 1:
+        raise InputError("--exact, --digits and a curve over a parameter, which is in float64, exclude each other")
+    first, span = GivenStart.read(start, ga.length), cast(Any, (low, high))
+    if first.frequencies is not None and first.space != gd.UnitationClasses(ga.length):
+        raise InputError("--start must be a string, a number of ones, or the chance of each number of ones")
+    options: dict[str, Any] = {"start": first.string or first.frequencies, "stop_at": stop_at}
+    with working("solving the chain"):
+        if is_curve:
+            result: gd.Result = gd.runtime_curve(ga, over or "mutation.rate", span, **options)
+        elif digits is None:
+            result = gd.expected_runtime(ga, "exact" if exact else "float64", **options)
+        else:
+            result = gd.expected_runtime(ga, gd.Digits(_whole("--digits", digits)), **options)
+    destination.deliver(result)
+
+
+@app.command()
 def example(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The example to print.")] = None,
     settings: Settings = None,

@@ -45,7 +45,14 @@ def line_style(stable: bool, stable_in_model: bool) -> str:
 
 
 def parameter_label(path: str) -> str:
-    known = {"mutation.rate": "mutation rate μ", "crossover.rate": "crossover rate χ"}
+    known = {
+        "mutation.rate": "mutation rate μ",
+        "mutation.flips": "flips per string μℓ",
+        "mutation.beta": "exponent β",
+        "crossover.rate": "crossover rate χ",
+        "landscape.length": "length ℓ",
+        "replacement.offspring": "offspring λ",
+    }
     return known.get(path, path)
 
 

@@ -54,6 +54,8 @@ MAKERS = {
     "climbs": lambda: gd.hill_climb(TABLE.landscape, "next-ascent", 20, 2, seed=1),
     "chain": lambda: gd.MarkovChain(STRINGS, 2),
     "validation": lambda: gd.cross_validate(TABLE, 1000, 5, 10, seed=1),
+    "runtime": lambda: gd.expected_runtime(gd.GA(gd.OneMax(3), mutation="1/n", replacement=gd.Plus(2)), "exact"),
+    "runtime curve": lambda: gd.runtime_curve(gd.GA(gd.Jump(8, 2), replacement=gd.Plus(1)), points=5),
     "walsh": lambda: gd.walsh_coefficients(TABLE.landscape, exact=True),
     "optima": lambda: gd.local_optima(TABLE.landscape),
     "correlation": lambda: gd.correlation_length(gd.OneMax(8), seed=1),
