@@ -3,7 +3,6 @@
 A state is a population, as counts. From state i the next is Multinomial(N, `steps[i]`). Matrices act on columns.
 """
 
-from fractions import Fraction
 from itertools import chain, combinations
 from math import comb, factorial, lgamma, prod
 from typing import Any
@@ -11,12 +10,8 @@ from typing import Any
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
-from gacore.errors import SolverError, more_digits
+from gacore.elimination import FundamentalMatrix, require_resolved
 from gacore.scalars import Array
-
-_MOST_VISITS = 1e280
-"""Below this, transitions that underflow float64 cannot change an answer."""
-_PANEL = 256
 
 
 def populations(kinds: int, size: int) -> Array:
@@ -133,76 +128,13 @@ def waits(matrix: Array, inside: Array, arithmetic: Arithmetic) -> Array:
 
 
 def _solve(matrix: Array, inside: Array, entries: Array | None, arithmetic: Arithmetic) -> Array:
-    """(I − Q)⁻¹ times `entries`, or without them its column sums, where Q is the matrix on the states `inside`.
-
-    Nothing is subtracted where numbers round, so every entry is relatively accurate however slow the chain is. As
-    in Grassmann, Taksar & Heyman (1985), 1 − Q[j, j] is always a sum of the ways out of j.
-    """
-    block, ones = matrix[np.ix_(inside, inside)], arithmetic.zeros(len(inside)) + 1
-    if isinstance(block[0, 0], Fraction):
-        return _solve_exactly(block.T, ones) if entries is None else _solve_exactly(block, entries)
-    exits = np.delete(matrix[:, inside], inside, axis=0).sum(axis=0)
+    """(I − Q)⁻¹ times `entries`, or without them its column sums, where Q is the matrix on the states `inside`."""
+    exits, ones = np.delete(matrix[:, inside], inside, axis=0).sum(axis=0), arithmetic.zeros(len(inside)) + 1
     with np.errstate(all="ignore"):
-        times, stays = _eliminate(block, exits, ones, 0 * ones if entries is None else entries, arithmetic)
-    if arithmetic.is_float and not times.max() < _MOST_VISITS:
-        raise SolverError(
-            "the chain stays in some states for over 1e280 generations, which float64 cannot resolve",
-            more_digits(20),
-        )
-    return times if entries is None else stays
-
-
-def _solve_exactly(block: Array, entries: Array) -> Array:
-    """FLINT's p-adic lifting never forms the long fractions that elimination would."""
-    from flint import fmpq, fmpq_mat
-
-    size = len(block)
-    left, right = (
-        fmpq_mat(size, array.size // size, [fmpq(x.numerator, x.denominator) for x in array.flat])
-        for array in (np.eye(size, dtype=object) - block, entries)
-    )
-    return np.array([Fraction(int(x.p), int(x.q)) for x in left.solve(right).entries()], dtype=object)
-
-
-def _eliminate(block: Array, exits: Array, costs: Array, entries: Array, arithmetic: Arithmetic) -> tuple[Array, Array]:
-    """`costs` (I − Q)⁻¹ and (I − Q)⁻¹ `entries`, a panel of states at a time. It uses up `block`."""
-    panel, times = _PANEL, arithmetic.matmul
-    if len(block) <= panel:
-        _invert(block, exits, arithmetic)
-        return times(costs, block), times(block, entries)
-    first, outward, second = block[:panel, :panel], block[panel:, :panel], block[panel:, panel:]
-    detours, exits = _skip(block, exits, panel, arithmetic)
-    direct = times(first, entries[:panel])
-    later_costs, later_entries = costs[panel:] + times(costs[:panel], detours), entries[panel:] + times(outward, direct)
-    totals, stays = _eliminate(second, exits, later_costs, later_entries, arithmetic)
-    first_totals, first_stays = times(costs[:panel] + times(totals, outward), first), direct + times(detours, stays)
-    return np.concatenate([first_totals, totals]), np.concatenate([first_stays, stays])
-
-
-def _skip(block: Array, exits: Array, count: int, arithmetic: Arithmetic) -> tuple[Array, Array]:
-    """Invert the first `count` states in place, and make the rest a chain of their own, without the time in those.
-
-    Return the time in the first states on a detour from each of the rest, and the rest's new exits.
-    """
-    first, outward, times = block[:count, :count], block[count:, :count], arithmetic.matmul
-    _invert(first, exits[:count] + outward.sum(axis=0), arithmetic)
-    detours = times(first, block[:count, count:])
-    block[count:, count:] += times(outward, detours)
-    return detours, exits[count:] + times(exits[:count], detours)
-
-
-def _invert(block: Array, exits: Array, arithmetic: Arithmetic) -> None:
-    """Turn Q into (I − Q)⁻¹, by halves."""
-    if len(block) == 1:
-        block[0, 0] = 1 / exits[0]
-        return
-    half, times = len(block) // 2, arithmetic.matmul
-    first, inward, outward, second = block[:half, :half], block[:half, half:], block[half:, :half], block[half:, half:]
-    detours, exits = _skip(block, exits, half, arithmetic)
-    _invert(second, exits, arithmetic)
-    returns = times(outward, first)
-    inward[:], outward[:] = times(detours, second), times(second, returns)
-    first += times(inward, returns)
+        fundamental = FundamentalMatrix(matrix[np.ix_(inside, inside)], exits, arithmetic)
+        if arithmetic.is_float:
+            require_resolved(fundamental.totals(ones))
+        return fundamental.totals(ones) if entries is None else fundamental.visits(entries)
 
 
 def stationary(matrix: Array, closed: Array, arithmetic: Arithmetic) -> Array:

@@ -5,9 +5,10 @@ from fractions import Fraction
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
+from gacore.errors import SolverError, more_digits
 from gacore.scalars import Array
 
-MOST_VISITS = 1e280
+_MOST_VISITS = 1e280
 """Below this, transitions that underflow float64 cannot change an answer."""
 _PANEL = 256
 
@@ -82,6 +83,14 @@ class FundamentalMatrix:
         returns = times(outward, first)
         inward[:], outward[:] = times(detours, second), times(second, returns)
         first += times(inward, returns)
+
+
+def require_resolved(times: Array) -> None:
+    """Raise unless these times in float64 can be trusted."""
+    if not times.max() < _MOST_VISITS:
+        raise SolverError(
+            "the chain stays in some states for over 1e280 generations, which float64 cannot resolve", more_digits(20)
+        )
 
 
 def _solve_exactly(matrix: Array, right: Array) -> Array:

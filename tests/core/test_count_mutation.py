@@ -74,3 +74,10 @@ def test_stability_is_that_among_all_strings(seed):
         assert point.spectral_radius == pytest.approx(radius, rel=1e-7)
         assert gd.certify(point).stable == point.stable == (radius < 1)
     assert len(points)
+
+
+def test_a_block_with_both_signs_has_its_own_radius():
+    ga = gd.GA(gd.UnitationTable([1, 1, 1, 9, 1, 1, 1]), crossover=gd.UniformCrossover(0.2), mutation=gd.FlipCount(2))
+    [point] = gd.fixed_points(model := gd.UnitationModel(ga))
+    radius = np.abs(np.linalg.eigvals(gd.FullModel(ga).jacobian(model.lift(point.population)))).max()
+    assert point.spectral_radius == pytest.approx(radius, rel=1e-9)

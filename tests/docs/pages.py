@@ -38,7 +38,7 @@ if __name__ == "__main__":
 
     matplotlib.rcParams["savefig.dpi"] = 120
     with contextlib.chdir(ROOT / "docs" / "figures"):
-        for name in ("tutorial.md", "your-own.md"):
+        for name in ("tutorial.md", "your-own.md", "algorithms.md"):
             for printed, _ in run(ROOT / "docs" / name):
                 print(printed, end="")
         Path("diagram.nc").unlink()

@@ -97,6 +97,24 @@ def test_mutation_that_tells_loci_apart(landscape, mutation, replacement, start,
     assert (float(found.generations), float(found.standard_deviation)) == pytest.approx(expected, rel=1e-11)
 
 
+@pytest.mark.parametrize(
+    ("landscape", "mutation", "replacement"),
+    [
+        (gd.LeadingOnes(20), gd.HeavyTailed(), PLUS),
+        (gd.FlatRoyalRoad(3, 3), "1/n", gd.Plus(3)),
+        (gd.Cliff(9, 3), gd.FlipCount({1: 0.5, 2: 0.5}), gd.Comma(3)),
+        (gd.Linear([5, 1, 1, 2, 2, 9]), "1.5/n", PLUS),
+    ],
+)
+def test_simulation_agrees_and_would_show_an_error_of_a_twentieth(landscape, mutation, replacement):
+    ga, count = gd.GA(landscape, mutation=mutation, replacement=replacement), 40_000
+    times = gd.simulate(ga, 1, 10**5, count, seed=1, stop_at="optimum", record_every=10**5).hitting_time
+    found = gd.expected_runtime(ga)
+    allowed = 4 * found.standard_deviation / math.sqrt(count)
+    assert abs(times.mean() - found.generations) < allowed < abs(times.mean() - 1.05 * found.generations)
+    assert times.std() == pytest.approx(found.standard_deviation, rel=0.03)
+
+
 def test_the_partition_is_the_smallest():
     sizes = [runtime(landscape, 0.1).classes for landscape in LANDSCAPES]
     assert sizes == [5, 5, 6, 12, 5, 12]

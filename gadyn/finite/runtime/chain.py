@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gacore.arithmetic import Arithmetic
-from gacore.elimination import MOST_VISITS, FundamentalMatrix
-from gacore.errors import SolverError, more_digits
+from gacore.elimination import FundamentalMatrix, require_resolved
 from gacore.scalars import Array, Number
 from gadyn.finite.runtime.transitions import Rows
 
@@ -89,8 +88,8 @@ class ParentChain:
 
         with np.errstate(all="ignore"):
             times = totals(lambda *_: 1)
-        if arithmetic.is_float and not times.max() < MOST_VISITS:
-            raise SolverError("some runs take over 1e280 generations, which float64 cannot resolve", more_digits(20))
+        if arithmetic.is_float:
+            require_resolved(times)
         mean = start @ times
         if arithmetic.is_float and times.max() < _BRIEF:
             # The law of total variance, where E T² − (E T)² could cancel altogether.
