@@ -50,7 +50,7 @@ def _named_landscape(rng: np.random.Generator, length: int) -> gd.Landscape:
 def random_model(seed: int, longest: int = LONGEST) -> gd.Engine:
     rng = np.random.default_rng(seed)
     on_strings = rng.random() < 0.2
-    length = int(rng.integers(2, 5)) if on_strings else round(np.exp(rng.uniform(np.log(2), np.log(longest))))
+    length = int(rng.integers(2, 5)) if on_strings else round(2 * (longest / 2) ** (rng.random() ** 1.5))
     if on_strings:
         landscape = gd.FitnessTable(_values(rng, 2**length))
     else:

@@ -7,7 +7,7 @@ import numpy as np
 from gacore.scalars import Array
 from gadyn.continuation.curve import Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
-from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised, System, newton
+from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised, System, broyden, newton
 from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, FARTHEST, ROUGH, SAFETY
 
 _SECANT_STEPS = 8
@@ -82,6 +82,11 @@ def correct(
     return _solve(_OnAPlane(problem, normal), guess, exact, far)
 
 
+def improved(problem: ContinuationProblem, guess: Array, near: Linearised) -> Array:
+    """A guess after cheap steps with the derivative at a nearby point."""
+    return broyden(_OnAPlane(problem, guess), problem.within_range(guess.copy()), near)
+
+
 def correct_beside_kink(
     problem: ContinuationProblem, near: Point, guess: Array, index: int, level: float
 ) -> Point | None:
@@ -115,7 +120,7 @@ def _solve(system: _OnAPlane, guess: Array, exact: bool, far: bool) -> Point | N
         solution.error,
         solution.lag,
         solution.near.solve.orientation,
-        solution.near.source,
+        solution.near,
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gacore.scalars import Array
+from gadyn.numerics.newton import Linearised
 from gadyn.numerics.tolerances import SAFETY
 
 KINK = "border-collision"
@@ -46,7 +47,7 @@ class Point:
     """How far away the derivative was taken that gave the tangent."""
     orientation: int = 0
     """A determinant's sign, which changes only where curves cross. It is 0 if unknown."""
-    source: Any = None
+    near: Linearised | None = None
     """The equations here, until the problem has examined the point."""
     findings: Any = None
     """What the problem found when it did."""

@@ -81,7 +81,12 @@ def resolve_dips(
         split = set()
         for i, point in enumerate(points):
             around = [j for j in (i - 1, i + 1) if 0 <= j < len(points) and points[j].event is None]
-            if point in suspects and point.event is None and _dips(point, [points[j] for j in around], signals):
+            is_beside_kink = len(around) < 2 and 0 < i < len(points) - 1
+            if (
+                point in suspects
+                and not (point.event or is_beside_kink)
+                and _dips(point, [points[j] for j in around], signals)
+            ):
                 steps = {min(i, j): point.length(points[j].position - point.position) for j in around}
                 split |= {index for index, step in steps.items() if step > problem.options.resolution}
         middles = {i: point_between(problem, points[i], points[i + 1], 0.5) for i in split}

@@ -38,10 +38,10 @@ class ContinuationOptions:
     [0.0837023081, 0.1130855316]
     """
 
-    longest_step: float = 0.45
+    longest_step: float = 0.8
     shortest_step: float = 1e-9
-    turn: float = 0.25
-    predictor_error: float = 0.03
+    turn: float = 0.3
+    predictor_error: float = 0.05
     resolution: float = 1e-4
     clearance: float = 1e-5
     most_points: int = 5000

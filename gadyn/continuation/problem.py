@@ -59,7 +59,7 @@ class ContinuationProblem(ABC):
 
     def examine(self, point: Point) -> Point:
         """A point that is to be kept, with its `findings`."""
-        point.source = None
+        point.near = None
         return point
 
     def within_range(self, position: Array) -> Array:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gacore.scalars import Array
-from gadyn.continuation.corrector import correct, correct_beside_kink, point_between
+from gadyn.continuation.corrector import correct, correct_beside_kink, improved, point_between
 from gadyn.continuation.curve import KINK, Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
-from gadyn.numerics.newton import OUTSIDE_THE_MAP
+from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised
 from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LOOSEST, NUDGE, ROUGH, SAFETY, TINY
 
 _MOST_KINKS = 300
@@ -23,6 +23,8 @@ class Stepper:
         self.size = self.options.longest_step / 4
         self._behind: Point | None = None
         """The point before `here`, if no kink lies between them."""
+        self._near: Linearised | None = None
+        """The equations at `here`, where steps with them are worth while."""
         self._kinks: tuple[Point | None, Array] = None, np.empty(0)
 
     def advance(self) -> list[Point]:
@@ -36,7 +38,8 @@ class Stepper:
             if points:
                 if size == self.size:
                     self.size *= min(growth, max(1 / max(strain, TINY), 0.5))
-                self._behind = None if any(point.event for point in points) else self.here
+                is_smooth = not any(point.event for point in points)
+                self._behind, self._near = (self.here, self._near) if is_smooth else (None, None)
                 self.here = points[-1]
                 return points
             self.size, growth = size / 2.5, 1.0
@@ -63,7 +66,8 @@ class Stepper:
         watches_kinks = 0 < problem.kink_count <= _MOST_KINKS or (problem.kink_count and size < LOOSEST)
         if watches_kinks and (index := self._first_kink(guess)) is not None:
             return self._cross_kink(index, guess, size), 1.0
-        point = correct(problem, guess, normal, far=lands and problem.distance(here.position, guess) < NUDGE)
+        start = improved(problem, guess, self._near) if self._near and not lands else guess
+        point = correct(problem, start, normal, far=lands and problem.distance(here.position, guess) < NUDGE)
         if point is None:
             return [], np.inf
         if watches_kinks and (index := self._first_kink(point.position)) is not None:
@@ -73,6 +77,7 @@ class Stepper:
             return [], np.inf
         if size > self.options.resolution and self._turns_outside(point):
             return [], np.inf
+        self._near = point.near if problem.chord_steps else None
         points = self._through_crossing(point) if point.orientation * here.orientation < 0 else [point]
         return [problem.examine(point) for point in points], strain
 
@@ -166,5 +171,5 @@ class Stepper:
         after = after.turned() if self._slope(after, index) * side > 0 else after
         to_corner = -problem.kinks(before.position)[index] / (self._slope(before, index) or np.inf)
         position = problem.within_range(before.position + min(max(to_corner, 0), NUDGE) * before.tangent)
-        corner = replace(before, position=position, source=None, findings=None, event=KINK)
+        corner = replace(before, position=position, near=None, findings=None, event=KINK)
         return [*([] if before is here else [problem.examine(before)]), corner, problem.examine(after)]

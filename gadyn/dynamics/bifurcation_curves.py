@@ -55,7 +55,7 @@ class BifurcationCurve(FixedPointProblem):
         self._closing = np.random.default_rng(0).normal(size=self.size + 2)
 
     def examine(self, point: Point) -> Point:
-        point.source = None
+        point.near = None
         return point
 
     def test(self, position: Array, frame: Array) -> float:

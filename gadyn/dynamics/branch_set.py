@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -38,7 +39,11 @@ class ChartedCurve:
         return self.curve.points
 
     def steps_across(self, t: float) -> list[tuple[Point, Point]]:
-        return [(a, b) for a, b in pairwise(self.points) if (a.position[-1] > t) != (b.position[-1] > t)]
+        return [(self.points[i], self.points[i + 1]) for i in np.flatnonzero(np.diff(self._coordinates > t))]
+
+    @cached_property
+    def _coordinates(self) -> Array:
+        return np.array([point.position[-1] for point in self.points])
 
     def at(self, t: float) -> list[Solved | None]:
         """Where the curve crosses one value of the parameter. None stands for a crossing that cannot be solved."""
@@ -91,7 +96,7 @@ class BranchSet:
         return [*self.lost, *lost]
 
     def bridged(self) -> list[float]:
-        """The coordinates at which a curve stalls upright, in a continuum. Curves on either side lead right up to it."""
+        """The coordinates at which a curve stalls upright, in a continuum. Those on either side lead up to it."""
         stalls = (point for found in self.curves for point in found.curve.failures())
         return sorted(float(point.position[-1]) for point in stalls if not point.heading and point.error[-1] < ACCURACY)
 
@@ -236,7 +241,8 @@ def meet(problem: FixedPointProblem, point: Point, other_problem: FixedPointProb
 
 
 def _is_admitted(problem: FixedPointProblem, point: Point) -> bool:
-    return problem.chart.admits(point.position[:-1], point.error[:-1], point.source.linear.image)
+    assert point.near is not None
+    return problem.chart.admits(point.position[:-1], point.error[:-1], point.near.source.linear.image)
 
 
 def _middle(curve: Curve) -> Point:

@@ -213,7 +213,7 @@ def slowest_points(problem: FixedPointProblem, points: list[Point], stable: Arra
             # Along a curve margins are only rough, and those of a map that forgets at once are mere rounding.
             prominence = heights[index] - max(min(heights[:index]), min(heights[index + 1 :]))
             is_clear = prominence > -2 * ROUGH * heights[index] + SAFETY * b.findings.overall.error
-            if not is_clear or heights[index] < 4 * FAR_INSIDE:
+            if not is_clear or heights[index] < FAR_INSIDE * (4 if b.findings.is_whole else 1):
                 continue
             if not b.findings.overall.clear:
                 found.append(b)

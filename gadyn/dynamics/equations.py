@@ -37,7 +37,7 @@ def slowness(mode: SlowMode | None, state: Array) -> float:
 
 def chord_steps(model: Model) -> int:
     """Past a few dozen entries, a step of the map costs far less than its derivative and a factorisation do."""
-    return min(model.space.size // 40, 10)
+    return 0 if model.space.size <= CHEAP_SOLVE else min(model.space.size // 16, 20)
 
 
 class Equations:

@@ -82,6 +82,9 @@ class Exploration:
     ) -> None:
         """Search at one value, from the given starts or else from the model's own."""
         model = self.problem.model_at([t])
+        if starts is None and self._is_plain and 0 < self.branches.count_at(t) == len(list(model.starts.estimates())):
+            self.probes[t] = True
+            return
         search = Search(model, self.problem.charts, self.branches.points_at(t))
         try:
             for start in starts or ():
@@ -90,8 +93,9 @@ class Exploration:
                 self._search(search, t, thorough)
             self._adopt(search, t)
             if search.misses_a_point and not self.branches.stable_only:
-                search.run(Budget.of(model, thorough=False))
-                complete_along_homotopy(search)
+                search.run(Budget.of(model, thorough=False)._replace(neighbours=2, trusts_looks=False))
+                if search.misses_a_point:
+                    complete_along_homotopy(search)
                 self._adopt(search, t)
             missed = search.misses_a_point and not self.branches.stable_only
             missed |= any(point.is_singular for point in search.families)
@@ -110,16 +114,17 @@ class Exploration:
             for point in listed:
                 search.attempt(Start(point.population.copy()))
         elif self._is_plain and not thorough:
+            expected = len(list(model.starts.estimates())) or np.inf
             for seed in model.starts.seeds():
-                if not search.looks_known(seed):
-                    search.attempt(Start(seed, (30, 300)))
+                if len(search.points) < expected:
+                    search.attempt(Start(seed, (30, 300)), trusts_looks=True)
         else:
             search.run(Budget.of(model, thorough))
 
     def _adopt(self, search: Search, t: float) -> None:
         """Follow a search's points, and give it those that their branches lead to."""
         for point in list(search.families):
-            if not point.is_singular and not (self.branches.stable_only and stability_of(search.model, point).unstable):
+            if not point.is_singular:
                 self.branches.add_through(point, t)
         for point in self.branches.points_at(t):
             search.add(point)
@@ -152,14 +157,15 @@ class Exploration:
     def _scan_estimates(self) -> list[float]:
         """Try, at many more values, the estimates that no branch accounts for. Returns where some remain so."""
         unexplained, visited = [], self._visited()
-        for t in map(self.axis.at, _SCAN):
+        for t in map(self.axis.at, scan := _SCAN[1::2] if self._is_plain else _SCAN):
             estimates = list(self.problem.model_at([t]).starts.estimates())
-            new = [Start(state, (3, 30)) for state in estimates if self._is_unvisited(state, visited)]
+            is_short = len(estimates) > self.branches.count_at(t) or not self._is_plain
+            new = [Start(state, (3, 30)) for state in estimates if is_short and self._is_unvisited(state, visited)]
             if new and len(estimates) > self.branches.count_at(t):
                 self._probe(t, new)
                 visited = self._visited()
             unexplained.append(bool(new) and any(self._is_unvisited(state, visited) for state in estimates))
-        runs = (list(run) for flag, run in groupby(zip(_SCAN, unexplained, strict=True), lambda pair: pair[1]) if flag)
+        runs = (list(run) for flag, run in groupby(zip(scan, unexplained, strict=True), lambda pair: pair[1]) if flag)
         return [self.axis.at(run[part * (len(run) - 1) // 2][0]) for run in runs for part in (1, 2)]
 
     def _climb_from(self, unexplained: list[float]) -> None:

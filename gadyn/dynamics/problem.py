@@ -137,7 +137,7 @@ class FixedPointProblem(ContinuationProblem):
         return self.chart.room(point.position[: self.size], point.tangent[: self.size])
 
     def examine(self, point: Point) -> Point:
-        if point.source is None:
+        if point.near is None:
             return point
         if point.lag > ACCURACY and not point.heading:
             point = refine(self, point)
@@ -146,12 +146,13 @@ class FixedPointProblem(ContinuationProblem):
             if point.lag > ACCURACY and (found.marginal or (found.outer and not found.outer.clear)):
                 point = refine(self, point)
                 point.findings = self._stability(point)
-        point.lag = max(point.lag, point.source.model.conditioning.derivative_error)
-        point.source = None
+        point.lag = max(point.lag, self.model.conditioning.derivative_error)
+        point.near = None
         return point
 
     def _stability(self, point: Point) -> Stability:
+        assert point.near is not None
         x, error = point.position[: self.size], point.error
         visible = float((error[: self.size] * self.chart.visibility(x)).max()) + point.lag
         with np.errstate(all="ignore"):
-            return compute_stability(point.source, min(visible, LOOSEST), exact=self.exact)
+            return compute_stability(point.near.source, min(visible, LOOSEST), exact=self.exact)

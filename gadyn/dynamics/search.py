@@ -37,6 +37,8 @@ class Budget(NamedTuple):
     patience: int
     """The random starts in a row that must bring nothing new, for each point found and two more."""
     longest_run: int
+    trusts_looks: bool = False
+    """Whether a start that looks like a known point is taken to lead there, which saves Newton's method."""
 
     @classmethod
     def of(cls, model: Model, thorough: bool) -> Budget:
@@ -45,8 +47,9 @@ class Budget(NamedTuple):
         if size <= CHEAP_SOLVE:
             return cls(600, 8, 25 * cycles, 2000) if thorough else cls(600, 3, 3 * cycles**2, 300)
         if size <= LARGEST_DENSE_SOLVE:
-            return cls(600, 8, 3, 2000) if thorough else cls(600, 2, 1, 300)
-        return cls(600 if size <= 4096 else 24, 1, 0, 2000 if thorough else 300)
+            return cls(600, 4, 1, 2000) if thorough else cls(600, 0, 0, 300, trusts_looks=True)
+        seeds = 600 if size <= 4096 else 24
+        return cls(seeds, 1, 0, 2000) if thorough else cls(seeds, 0, 0, 300, trusts_looks=True)
 
     def leaves_seeds(self, model: Model) -> bool:
         return next(islice(model.starts.seeds(), self.seeds, None), None) is not None
@@ -86,7 +89,7 @@ class Search:
         for start in self._starts(budget):
             if self.full:
                 return
-            self.attempt(start)
+            self.attempt(start, budget.trusts_looks)
             report()
 
     def _starts(self, budget: Budget) -> Iterator[Start]:
@@ -120,7 +123,7 @@ class Search:
                 if chart.is_interior:
                     yield Start(space.normalised(chart.state((point.x + other.x) / 2)))
 
-    def attempt(self, start: Start) -> Solved | None:
+    def attempt(self, start: Start, trusts_looks: bool = False) -> Solved | None:
         """The point that a start leads to, if it is new."""
         state, new = start.state, None
         for generations in start.stretches:
@@ -131,6 +134,8 @@ class Search:
                 break
             chart = self.charts.around(start.state + state)
             if not np.isfinite(state).all() or self._is_near_one(chart.coordinates(state)):
+                break
+            if trusts_looks and self.looks_known(state):
                 break
             point = solve_fixed_point(self.model, chart, state, abandon=self._is_near_one)
             if point is not None and (face := self.charts.around(point.state)) is not chart:

@@ -17,7 +17,7 @@ from gacore.scalars import Array
 from gacore.spaces import Simplex
 from gadyn.dynamics.charts import LogChart
 from gadyn.dynamics.equations import LARGEST_DENSE_SPECTRUM, Equations, matrix_of, slowness
-from gadyn.numerics.eigenvalues import all_eigenvalues, arnoldi, leading_eigenvalues, perron_root, rescaled
+from gadyn.numerics.eigenvalues import SMALL, all_eigenvalues, arnoldi, leading_eigenvalues, perron_root, rescaled
 from gadyn.numerics.linear import solver
 from gadyn.numerics.tolerances import (
     ACCURACY,
@@ -60,6 +60,9 @@ class Stability:
     outer: Margin | None = None
     """That among states that the model cannot see, where the point is stable among those it can."""
 
+    is_whole: bool = False
+    """Whether even the eigenvalues far inside the circle are known."""
+
     @property
     def unstable(self) -> int:
         return sum(margin.clear > 0 for margin in self.margins)
@@ -92,7 +95,7 @@ def compute_stability(equations: Equations, error: float, *, complete: bool = Fa
         if len(slow) == 1 and abs(excess := _slow_excess(equations)) < LOOSEST:
             margins[slow[0]] = Margin(log1p(excess), error * equations.slowness)
             margins.sort(key=lambda margin: -margin.value)
-    found = Stability(values, margins)
+    found = Stability(values, margins, is_whole=len(equations.x) <= SMALL)
     if complete or not found.unstable:
         above = exp(min(margins[0].value, 0) - ROUGH)
         found.outer = outer_margin(model, equations.state, above, error, exact or complete)

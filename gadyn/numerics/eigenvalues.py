@@ -10,7 +10,7 @@ from gacore.scalars import Array
 from gadyn.numerics.linear import Operator, solver
 from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, NEAR_THE_CIRCLE, RESOLVED, ROUGH, SAFETY, TINY
 
-_SMALL, _MEDIUM = 24, 100
+SMALL, _MEDIUM = 24, 100
 """The sizes up to which all eigenvalues cost less than a few, and up to which powers cost less than Krylov spaces."""
 _SQUARINGS, _RANK = 6, 8
 _INVERSE_STEPS, _FORWARD_STEPS = 12, 20
@@ -70,10 +70,10 @@ def all_eigenvalues(scaled: Callable[[Array], Array], scalings: Sequence[Array])
 def leading_eigenvalues(matrix: Array) -> Array:
     """The eigenvalues that decide stability, by falling modulus: those outside the unit circle, and the nearest."""
     values = None
-    if len(matrix) > _SMALL:
+    if len(matrix) > SMALL:
         with np.errstate(all="ignore"):
             values = _from_a_power(matrix) if len(matrix) <= _MEDIUM else None
-            values = _from_a_rational_krylov_space(matrix) if values is None and len(matrix) > 2 * _SMALL else values
+            values = _from_a_rational_krylov_space(matrix) if values is None and len(matrix) > 2 * SMALL else values
     return by_modulus(_eigenvalues(matrix) if values is None else values)
 
 

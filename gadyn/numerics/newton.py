@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,7 +126,7 @@ def _iterate(
                 return Solution(system.move(x, step), near, size, 0.0)
             return Solution(x, near, 0.0, 0.0)
         if size < LAST_STEP:
-            contraction = min(max((size / previous) ** 2, size) if iteration else 1.0, 1.0)
+            contraction = min(max((size / previous) ** 2, size) if iteration or not exact else 1.0, 1.0)
             stagnates = residual < ACCURACY and size > previous / 2
             if stagnates or (size if exact else size * contraction) < ACCURACY:
                 return Solution(system.move(x, step), near, size, np.abs(step) * contraction + EPSILON * np.abs(x))
@@ -133,7 +134,9 @@ def _iterate(
             least_size, least_residual, progress_at = min(size, least_size), min(residual, least_residual), iteration
         if iteration >= progress_at + patience or not size < np.inf:
             return None
-        x = _chord_steps(system, system.move(x, step), near, size)
+        x = system.move(x, step)
+        if system.chord_steps and LAST_STEP < size < SAFETY:
+            x = broyden(system, x, near, x - last)
         if abandon is not None and size < previous / 4 and abandon(x):
             return None
         previous = size
@@ -147,17 +150,30 @@ def _linearised(system: System, x: Array) -> Linearised | None:
     return None
 
 
-def _chord_steps(system: System, x: Array, near: Linearised, size: float) -> Array:
-    """Go on with the old derivative for as long as that halves the step."""
-    for _ in range(system.chord_steps):
-        if size < LAST_STEP:
-            break
-        step = system.step(x, near, system.residual(x, near), ROUGH)
-        previous, size = size, _largest(step, system.scale(x))
-        if not size < previous / 2:
-            break
-        x = system.move(x, step)
-    return x
+def broyden(system: System, x: Array, near: Linearised, last: Array | None = None) -> Array:
+    """Up to `chord_steps` steps with an old derivative, which Broyden's rank-one updates keep fit for the way taken.
+
+    `last` is the step with that derivative that led to `x`. The steps end once they no longer shrink.
+    """
+    steps, best, least = [] if last is None else [last], x, np.inf
+    with np.errstate(all="ignore"), suppress(*OUTSIDE_THE_MAP):
+        weights = system.scale(x) ** -2.0
+        for _ in range(system.chord_steps):
+            step = system.step(x, near, system.residual(x, near), ROUGH)
+            for earlier, later in pairwise(steps):
+                step += later * ((weights * earlier) @ step / ((weights * earlier) @ earlier))
+            if steps:
+                step /= 1 - (weights * steps[-1]) @ step / ((weights * steps[-1]) @ steps[-1])
+            size = _largest(step, system.scale(x))
+            if not size < 2 * least:
+                break
+            if size < least:
+                best, least = x, size
+            steps.append(step)
+            x = system.move(x, step)
+            if size < LAST_STEP:
+                return x
+    return best
 
 
 def _largest(values: Array, scale: Array | float) -> float:
