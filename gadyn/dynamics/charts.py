@@ -5,6 +5,7 @@ from math import log, sqrt
 
 import numpy as np
 
+from gacore.engine import Engine
 from gacore.errors import InputError
 from gacore.model import Model
 from gacore.scalars import Array
@@ -208,10 +209,10 @@ class Charts:
         return self._faces[key]
 
     def _reachable(self, present: Array) -> Array:
-        """Underflow hides what lies many mutations away, so each round starts from the farthest types so far."""
+        """Underflow hides what lies many mutations away, so rounds start from the farthest types so far, fit or not."""
         frontier = present
         while not present.all():
-            image = self._image(frontier)
+            image = self._image(frontier, selects=frontier is present)
             if frontier is not present and (image is None or not image[~present].any()):
                 image = self._image(present)
             if image is None or not (new := (image > 0) & ~present).any():
@@ -220,8 +221,9 @@ class Charts:
             frontier = farthest if farthest.any() else present
         return present
 
-    def _image(self, present: Array) -> Array | None:
+    def _image(self, present: Array, selects: bool = True) -> Array | None:
         """That of an even population of some types, or None if none of them can breed."""
+        model = self.model.neutral if isinstance(self.model, Engine) and not selects else self.model
         with suppress(InputError), np.errstate(all="ignore"):
-            return self.model.advance(present / present.sum())
+            return model.advance(present / present.sum())
         return None

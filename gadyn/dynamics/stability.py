@@ -32,6 +32,7 @@ from gadyn.numerics.tolerances import (
 )
 
 FAR_INSIDE = log(NEAR_THE_CIRCLE)
+_INVADING_GENERATIONS = 8
 
 
 class Margin(NamedTuple):
@@ -107,7 +108,11 @@ def _off_the_kink(equations: Equations) -> Equations:
     model, absent = equations.model, equations.stretch == 0
     if not absent.any() or model.kinks(equations.state).all():
         return equations
-    return Equations(model, LogChart(model.space), np.where(absent, 2 * log(ACCURACY), equations.x))
+    invaders, chart = absent / absent.sum(), LogChart(model.space)
+    for _ in range(_INVADING_GENERATIONS):  # which leave the mixture of types that grows fastest
+        invaders = model.advance(equations.state + ACCURACY**2 * invaders) * absent + TINY
+        invaders /= invaders.sum()
+    return Equations(model, chart, chart.coordinates(equations.state + ACCURACY**2 * invaders * absent))
 
 
 def _eigenvalues(equations: Equations, complete: bool) -> tuple[Array, float]:

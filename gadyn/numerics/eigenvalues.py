@@ -185,16 +185,20 @@ def perron_root(matrix: Array, start: Array, ignore_below: float, exact: bool) -
             x /= x.max()
         for _ in range(len(matrix) + _MEDIUM):
             image = matrix @ x
-            upper, estimate = float((image / x).max()), float(image.sum() / x.sum())
+            ratios = image / x
+            upper, estimate = float(ratios.max()), float(image.sum() / x.sum())
             if upper < ignore_below:
                 return upper, x
-            if upper - estimate <= max(SAFETY * EPSILON * upper, 0 if exact else ROUGH * abs(1 - estimate)):
+            # The entries that grow about fastest bound the radius from below, by what they give each other.
+            slack = max(4 * SAFETY * EPSILON * upper, 0 if exact else ROUGH * abs(1 - upper))
+            fastest = ratios >= upper - slack
+            if upper - estimate <= slack and ((matrix @ (x * fastest)) / x)[fastest].min() >= upper - 2 * slack:
                 break
             # In units of x the rows are dominated by the diagonal, so rare entries keep their digits.
             shifted = -rescaled(matrix, x)
             shifted.flat[:: len(x) + 1] += upper * (1 + SAFETY * EPSILON)
             solve, growth = solver(Operator(shifted.__matmul__, shifted)), np.ones(len(x))
-            for _ in range(3):
+            for _ in range(_RANK):
                 growth = np.abs(solve(growth, 0))
                 growth /= growth.max()
             if not np.isfinite(growth).all():

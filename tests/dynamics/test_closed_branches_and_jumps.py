@@ -84,3 +84,16 @@ def test_a_class_too_rare_for_float64_still_takes_over():
     assert all(abs(point.mean_fitness - 1.96) > 0.1 for point in gd.fixed_points(model, starts=[model.vertex(0)]))
     shielded = gd.fixed_points(model.with_parameter("crossover.rate", 0.8), stable_only=True)
     assert any(abs(point.mean_fitness - 1.96) < 0.01 for point in shielded)
+
+
+def test_a_type_behind_a_lethal_one_arises_however_rarely():
+    model = table(4, 0, 6, 12, crossover=gd.UniformCrossover(0.1), mutation=1e-170)
+    assert all(point.mean_fitness > 5 for point in gd.fixed_points(model))
+
+
+@pytest.mark.parametrize(("crossover", "stable"), [(gd.GenePool(), True), (gd.UniformCrossover(), False)])
+def test_under_sigma_scaling_a_vertex_is_judged_by_what_invades_it(crossover, stable):
+    model = table(1.442, 4.463, 3.566, 1.722, 3.968, selection=gd.SigmaScaling(), crossover=crossover)
+    model = model.with_parameter("mutation", gd.BitFlip(0.2, 0))
+    returns = gd.iterate(model, (1 - 1e-12) * model.vertex(4) + 1e-12 * model.uniform(), 50).final[:4].sum() < 1e-12
+    assert gd.find_fixed_point(model, model.vertex(4)).stable_in_model == returns == stable
