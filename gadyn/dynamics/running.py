@@ -39,6 +39,12 @@ class _Leg(NamedTuple):
     shift: Array | float = 0.0
 
 
+def _extended(legs: tuple[_Leg, ...], model: Engine, generations: int) -> tuple[_Leg, ...]:
+    if legs and legs[-1].model is model:
+        return *legs[:-1], legs[-1]._replace(generations=legs[-1].generations + generations)
+    return *legs, _Leg(model, generations)
+
+
 class RanOffError(SolverError):
     """A trajectory has left the finite numbers."""
 
@@ -99,6 +105,8 @@ class PopulationOrbit(Orbit):
         self._upper: Array | None = None
         """The state of the second run. Without one, underflow has cost less than `IMMIGRATION` in all."""
         self._present = self._known > -np.inf
+        self._is_whole = logarithms is None
+        """Whether the state is known to hide nothing."""
 
     def under(self, model: Model) -> Self:
         other = super().under(model)
@@ -116,7 +124,10 @@ class PopulationOrbit(Orbit):
 
     def shake(self, noise: Array) -> None:
         super().shake(noise)
-        self._since += (_Leg(self.model, 0, np.log1p(noise)),)
+        if self._since:
+            self._since += (_Leg(self.model, 0, np.log1p(noise)),)
+        else:
+            self._known = self._known + np.log1p(noise)
         if self._upper is not None:
             self._upper = self.model.space.normalised(self._upper * (1 + noise))
 
@@ -140,26 +151,46 @@ class PopulationOrbit(Orbit):
         try:
             states = self.model.trajectory(self.state, generations)
         except NoParentsError:  # a hidden type may still be able to breed
-            if not self._since and ((self._known > -np.inf) == (self.state > 0)).all():
+            if self._is_whole:
                 self.model.advance(self.state)
             return np.tile(self.state, (generations + 1, 1)), 0
-        upper, held = self._upper, generations
-        if upper is not None or not self._cannot_matter(states):
+        upper, held, is_whole = self._upper, generations, self._is_whole and self._hides_nothing(states)
+        if not is_whole and (upper is not None or not self._rare_types_dwindle(states)):
             upper, held = self._bound(states)
         if held == generations:
-            self._upper, self.state = upper, states[-1].copy()
-            earlier = self._since[-1] if self._since and self._since[-1].model is self.model else None
-            leg = earlier._replace(generations=earlier.generations + held) if earlier else _Leg(self.model, held)
-            self._since = (*self._since[: -1 if earlier else None], leg)
+            self.state = states[-1].copy()
+            self._is_whole = is_whole or not self._hidden().any()
+            if self._is_whole:
+                self._known, self._since, self._upper = np.log(self.state), (), None
+            else:
+                self._since, self._upper = _extended(self._since, self.model, generations), upper
         return states, held
 
-    def _cannot_matter(self, states: Array) -> bool:
-        """Whether no entry is hidden, or all rare types dwindle but for what common ones give them."""
-        exact = 0 if self._since or (self._known[self.state == 0] > -np.inf).any() else 1
-        if (lowest := states[exact:].min(axis=0, initial=1)).min() >= IMMIGRATION:
+    def _hidden(self) -> Array:
+        """The entries whose size the state may not tell."""
+        rare: Array = self.state < _NEGLIGIBLE
+        return rare & self._possible if rare.any() else rare
+
+    def _hides_nothing(self, states: Array) -> bool:
+        """Whether nothing underflows in a run from a whole state: every 0 is a type that no parents could make."""
+        if states[1:].min(initial=1) >= IMMIGRATION:
             return True
-        if not (self._possible & (lowest < IMMIGRATION)).any():
+        rare = states[1:] < IMMIGRATION
+        if not (rare.any(axis=0) & self._possible).any():
             return True
+        if states[1:][rare].any():
+            return False
+        checked = set()
+        for parents, absent in zip(states[:-1] > 0, rare, strict=True):
+            if (pair := (parents.tobytes(), absent.tobytes())) not in checked:
+                children = self.model.neutral.advance(parents / parents.sum())
+                if children[absent].any() or children[children > 0].min() ** 2 < IMMIGRATION:
+                    return False
+                checked.add(pair)
+        return True
+
+    def _rare_types_dwindle(self, states: Array) -> bool:
+        """Whether, from when one is first hidden, their own offspring are too few to replace them."""
         selector, crossover = self.model.selector, self.model.ga.crossover
         if not selector.selection.is_linear:
             return False
@@ -167,11 +198,15 @@ class PopulationOrbit(Orbit):
         # A rare parent has a part in so many children, each of which may be rare too.
         mates = self.model.length - 1 if isinstance(crossover, GenePool) else 1
         children = 1 + (0 if crossover is None else mates * float(crossover.rate))
-        fittest = (weights * (self._possible & (lowest < _NEGLIGIBLE))).max()
-        since = np.argmax(states[exact:].min(axis=1, where=self._possible, initial=1) < IMMIGRATION)
-        return bool(children * fittest < (states[exact + since :] @ weights).min())
+        counted = states[int(self._is_whole) :]
+        hides = counted.min(axis=1, where=self._possible, initial=1) < IMMIGRATION
+        if not hides.any():
+            return True
+        counted = counted[hides.argmax() :]
+        fittest = (weights * (self._possible & (counted.min(axis=0) < _NEGLIGIBLE))).max()
+        return bool(children * fittest < (counted @ weights).min())
 
-    def _bound(self, states: Array) -> tuple[Array | None, int]:
+    def _bound(self, states: Array) -> tuple[Array, int]:
         """The end of the second run, and for how many generations that agrees with `states`."""
         arrivals = IMMIGRATION * (self._possible | states.any(axis=0))
         upper = states[0] + arrivals if self._upper is None else self._upper
@@ -184,8 +219,8 @@ class PopulationOrbit(Orbit):
             is_still = len(plain) > 1 and np.array_equal(upper, bounds[len(plain) - 2])
             agrees = (np.abs(bounds[: len(plain)] - plain) <= ACCURACY * plain + _NEGLIGIBLE).all(axis=1)
             if not agrees.all():
-                return None, first - 1 + int(agrees.argmin())
-        return (upper if (states[-1][arrivals > 0] < _NEGLIGIBLE).any() else None), len(states) - 1
+                return upper, first - 1 + int(agrees.argmin())
+        return upper, len(states) - 1
 
     def _logarithms(self) -> Array:
         """Those of the state, with the hidden entries worked out."""
@@ -207,14 +242,16 @@ class PopulationOrbit(Orbit):
             logarithms = self.model.advance_logarithms(logarithms)
             np.exp(logarithms, out=row)
         self._known, self.state = logarithms, states[-1].copy()
+        self._is_whole = not (logarithms[self.state < IMMIGRATION] > -np.inf).any()
 
     def hidden_logarithms(self, period: int) -> Array | None:
-        hidden = self.state < _NEGLIGIBLE
-        if not hidden.any() or not (hidden := hidden & self._possible).any():
+        if not (hidden := self._hidden()).any():
             return None
-        if self._upper is None and self._cannot_matter(self.model.trajectory(self.state, period)):
-            return None
-        if self._upper is not None:
+        if self._upper is None:
+            states = self.model.trajectory(self.state, period)
+            if (self._is_whole and self._hides_nothing(states)) or self._rare_types_dwindle(states):
+                return None
+        else:
             later = self._upper
             for _ in range(period):
                 later = self.model.advance(later) + IMMIGRATION * self._possible

@@ -1,7 +1,8 @@
 """Whether a trajectory has settled, and running it until it has."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,14 +12,22 @@ from gadyn.dynamics.cycles import LONGEST_PERIOD
 from gadyn.dynamics.running import Orbit
 from gadyn.numerics.tolerances import ACCURACY, EPSILON, IMMIGRATION, LAST_STEP, LOOSEST, SAFETY
 
-_FIRST_STRETCH, _SHORTEST_CAP, _LONGEST_STRETCH, _NUMBERS_IN_A_STRETCH = 32, 8, 4096, 2_000_000
+_FIRST_STRETCH, _LONGEST_STRETCH = 32, 4096
+_NUMBERS_IN_A_STRETCH, _SHORTEST_CAP = 2_000_000, 8
+"""Large states get shorter stretches, down to this many generations."""
+_NUMBERS_IN_CACHE = 50_000
 
 
-class Stretch(NamedTuple):
-    """Consecutive states, with the period with which the last of them repeat, if they do."""
+@dataclass
+class Stretch:
+    """The states that an orbit has just run through. Ask for their `period` before it runs on."""
 
+    orbit: Orbit
     states: Array
-    period: int | None
+
+    @cached_property
+    def period(self) -> int | None:
+        return period_of(self.orbit, self.states)
 
     @property
     def ending(self) -> Array:
@@ -26,20 +35,19 @@ class Stretch(NamedTuple):
         return self.states[-(self.period or len(self.states) - 1) :].copy()
 
 
-def stretches(orbit: Orbit, generations: int) -> Iterator[Stretch]:
+def stretches(orbit: Orbit, generations: int, longest: int = _LONGEST_STRETCH) -> Iterator[Stretch]:
     """Run an orbit for so many generations in all, in stretches that double. The caller stops when it has enough."""
-    longest = min(max(_NUMBERS_IN_A_STRETCH // len(orbit.state), _SHORTEST_CAP), _LONGEST_STRETCH)
+    longest = min(max(_NUMBERS_IN_A_STRETCH // len(orbit.state), _SHORTEST_CAP), longest)
     length = min(_FIRST_STRETCH, longest)
     while generations:
         length = generations if generations < 2 * length else length
-        states = orbit.run(length)
-        yield Stretch(states, period_of(orbit, states))
+        yield Stretch(orbit, orbit.run(length))
         generations, length = generations - length, min(2 * length, longest)
 
 
 def settle(orbit: Orbit, generations: int) -> Stretch:
     """The first stretch that ends at a fixed point or on a cycle, or else the last one."""
-    for stretch in stretches(orbit, generations):
+    for stretch in stretches(orbit, generations, 4 * LONGEST_PERIOD):
         if stretch.period is not None:
             break
     return stretch
@@ -56,8 +64,10 @@ def period_of(orbit: Orbit, states: Array) -> int | None:
         floats = tail.astype(float, copy=False)
     except TypeError:  # symbols
         return None
-    last = floats[-1]
-    changes = np.abs(space.difference(floats[-2 : -LONGEST_PERIOD - 2 : -1], last)).max(axis=1, initial=0)
+    last, earlier = floats[-1], floats[-2 : -LONGEST_PERIOD - 2 : -1]
+    changes, rows = np.empty(len(earlier)), max(_NUMBERS_IN_CACHE // len(last), 1)
+    for first in range(0, len(earlier), rows):
+        changes[first : first + rows] = np.abs(space.difference(earlier[first : first + rows], last)).max(axis=1)
     for period in (1 + np.flatnonzero(changes <= ACCURACY * space.magnitude(last))).tolist():
         if period > 1 and not changes[period - 1] < LAST_STEP * changes[: period - 1].min():
             continue

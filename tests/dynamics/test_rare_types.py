@@ -119,7 +119,8 @@ def test_an_exact_start_keeps_what_float64_cannot_show():
     np.testing.assert_allclose(gd.iterate(model, [1, Fraction(1, 10**600)], 300).final, 0.5, rtol=1e-9)
 
 
-def test_absent_types_stay_absent():
+def test_absent_types_stay_absent_and_cost_no_wide_step(monkeypatch):
+    monkeypatch.delattr(Engine, "advance_logarithms")
     model = classes(gd.OneMax(4) + 1, gd.Tournament(), mutation=gd.BitFlip(0, 0.1))
     run = gd.iterate(model, "0000", 2000)
     assert run.outcome == "fixed point" and not run.populations[:, 1:].any()
@@ -141,6 +142,12 @@ def test_hidden_types_that_cannot_grow_cost_no_wide_step(rule, monkeypatch):
     model = classes(gd.TwoPeaks(200, 2, 4), rule, mutation=1e-4)
     run = gd.iterate(model, model.vertex(0), 300)
     assert run.final[-1] == 0 and run.outcome == "fixed point"
+
+
+def test_a_model_too_large_for_balls_says_why_it_needs_them():
+    model = gd.FullModel(gd.GA(gd.Needle(17, 1e9), crossover=None, mutation=TINY))
+    with pytest.raises(gd.LimitError, match="below float64's range grows"):
+        gd.iterate(model, model.vertex((1 << 17) - 1 - int(model.fitness.argmax())), 8)
 
 
 def test_basins_and_hysteresis_see_hidden_types():
