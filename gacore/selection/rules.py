@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from gacore.compilation import formula
+from gacore.compilation import compiled, formula
 from gacore.description import immutable, number
 from gacore.errors import InputError, Remedy
 from gacore.scalars import Array, Number, exact, is_symbolic
@@ -304,7 +304,7 @@ class SigmaScaling(CompiledSelection):
         return number(0 if self.cap is None else self.cap)
 
     def kinks(self, levels: Array, shares: Array) -> Array:
-        anchor, offset, spread = moments(levels, shares)
+        anchor, offset, spread = (moments if shares.dtype == object else compiled(moments))(levels, shares)
         scaled: Array = 2 * spread + ((levels - anchor) - offset)
         return scaled if self.cap is None else np.concatenate([scaled, scaled - 2 * spread * float(self.cap)])
 
