@@ -62,7 +62,7 @@ def find_fixed_point(model: Model, guess: StateLike) -> FixedPoint:
             state = np.where(state < DIFFERENCE * image, image, state)
         # A failed attempt costs some hundred generations where Newton's method needs Krylov solves.
         for generations in (0, 3, 30, 300, 1000) if len(state) <= LARGEST_DENSE_SOLVE else (0, 100, 300, 1000):
-            state = floats.trajectory(state, generations)[-1].copy()
+            state = peaks.carried_along(floats, state, generations)
             if (point := solve_fixed_point(floats, chart, state)) is not None:
                 return _in_own_numbers(model, as_fixed_point(floats, point))
     raise SolverError(
