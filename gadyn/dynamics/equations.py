@@ -9,6 +9,7 @@ from gacore.hints import SlowMode
 from gacore.model import Linearisation, Model
 from gacore.scalars import Array
 from gadyn.dynamics.charts import Chart
+from gadyn.dynamics.preconditioning import approximate_inverse
 from gadyn.numerics.linear import Operator, least_squares_solver, solver
 from gadyn.numerics.newton import Linearised, System, newton
 from gadyn.numerics.tolerances import ACCURACY, EPSILON, IMMIGRATION, LOOSEST, NUDGE, SAFETY, SLOW
@@ -57,13 +58,8 @@ class Equations:
         self.slowness = 1.0 if self.jacobian is None else slowness(linear.slow_mode, state)
         self.row: int | None = None
         if self.jacobian is None:
-            diagonal = model.conditioning.preconditioner(state)
-            inverse = (
-                None if diagonal is None else 1 / np.copysign(np.maximum(np.abs(diagonal - 1), SLOW), diagonal - 1)
-            )
-            self.operator = Operator(
-                lambda v: linear.apply(before * v) / after - v, None, None if inverse is None else inverse.__mul__
-            )
+            inverse = approximate_inverse(model, state)
+            self.operator = Operator(lambda v: linear.apply(before * v) / after - v, None, inverse)
             return
         matrix = self.jacobian * before
         matrix /= after[:, None]

@@ -10,6 +10,7 @@ from gacore.errors import NotIsolatedError
 from gacore.model import Model
 from gacore.scalars import Array
 from gadyn.continuation.curve import Ending
+from gadyn.continuation.events import level_guess
 from gadyn.dynamics import peaks
 from gadyn.dynamics.branch_set import BranchSet, ChartedCurve
 from gadyn.dynamics.cycles import Iterated
@@ -49,6 +50,8 @@ class Exploration:
         middle = self.problem.model_at([self.axis.at(0.5)])
         is_ordinary = not isinstance(middle, Iterated) and not self.problem.charts.has_faces
         self._has_one_peak = is_ordinary and len(list(islice(middle.starts.seeds(), 3))) == 2
+        self._follows_peaks = branches.stable_only and middle.starts.peaks() is not None
+        """Whether a search costs less than a climb from each of its attractors would, so that more are made instead."""
 
     @property
     def _is_plain(self) -> bool:
@@ -62,7 +65,7 @@ class Exploration:
         probes = (
             _PROBES[2:3]
             if is_constant
-            else _PROBES[: 9 if size <= CHEAP_SOLVE else 5 if size <= LARGEST_DENSE_SOLVE else 3]
+            else _PROBES[: 9 if size <= CHEAP_SOLVE else 5 if size <= LARGEST_DENSE_SOLVE or self._follows_peaks else 3]
         )
         for count, part in enumerate(probes):
             if count >= 3 and self._is_plain:
@@ -71,7 +74,7 @@ class Exploration:
             self._probe(self.axis.at(part), thorough=is_constant)
         if not is_constant:
             unexplained = self._scan_estimates()
-            if closed_branches:
+            if closed_branches and not self._follows_peaks:
                 self._climb_from(unexplained)
         if len(self.continua) == len(self.probes):
             raise not_isolated(f" at {self.axis.name} = {self.axis.value(self.continua[0]):g}")
@@ -141,11 +144,25 @@ class Exploration:
                     away = 1 if end.position[-1] > inner else -1
                     for shift in (away * NUDGE,) if ending is Ending.UNSTABLE else (-LOOSEST, LOOSEST):
                         t = float(end.position[-1] + shift)
-                        if self.problem.lows[0] < t < self.problem.highs[0]:
+                        if self.problem.lows[0] < t < self.problem.highs[0] and not (
+                            ending is Ending.UNSTABLE and self._falls_to_a_branch(found.problem.state(end.position), t)
+                        ):
                             stretches = (30, 300, 2000) if ending is Ending.UNSTABLE else (0, 30, 300)
                             self._probe(
                                 t, [Start(found.problem.state(end.position), stretches)], also_own=ending.is_failure
                             )
+
+    def _falls_to_a_branch(self, state: Array, t: float) -> bool:
+        """A quick look, which spares solving for every branch at the end of every other."""
+        if not self._follows_peaks:
+            return False
+        along = np.eye(1, self.problem.size + 1, self.problem.size)[0]
+        known = [
+            curve.problem.state(level_guess(a, b, along, t)[0])
+            for curve in self.branches.curves
+            for a, b in curve.steps_across(t)
+        ]
+        return peaks.falls_to_one_of(self.problem.model_at([t]), state, known)
 
     def _is_unvisited(self, state: Array, visited: Array) -> bool:
         return bool(np.abs(visited - state).sum(axis=1).min(initial=np.inf) / 2 > _UNVISITED)

@@ -17,12 +17,14 @@ from gacore.scalars import Array
 from gacore.spaces import Simplex
 from gadyn.dynamics.charts import LogChart
 from gadyn.dynamics.equations import LARGEST_DENSE_SPECTRUM, Equations, matrix_of, slowness
+from gadyn.dynamics.leading_mode import quick_leading_mode
 from gadyn.numerics.eigenvalues import SMALL, all_eigenvalues, arnoldi, leading_eigenvalues, perron_root, rescaled
 from gadyn.numerics.linear import solver
 from gadyn.numerics.tolerances import (
     ACCURACY,
     EPSILON,
     IMMIGRATION,
+    LAST_STEP,
     LOOSEST,
     NEAR_THE_CIRCLE,
     RESOLVED,
@@ -121,6 +123,9 @@ def _eigenvalues(equations: Equations, complete: bool) -> tuple[Array, float]:
     rounding = model.conditioning.derivative_error
     if matrix is None and complete:
         matrix = matrix_of(equations.linear, LARGEST_DENSE_SPECTRUM)
+    mode = quick_leading_mode(model, state, equations.linear) if matrix is None and not complete else None
+    if mode is not None and abs(mode.eigenvalue) < 1 - LAST_STEP:  # the others then decide nothing
+        return np.array([mode.eigenvalue], dtype=complex), max(rounding, SAFETY * ACCURACY)
     if matrix is None:
         values = _krylov_modes(equations, 6 if complete else 3)[0]
         # Arnoldi's method finds copies of a repeated eigenvalue only by chance, so each is kept once.

@@ -1,11 +1,13 @@
 """Linear systems, by elimination where there is a matrix and by GMRES where there is only its action."""
 
 from collections.abc import Callable
+from math import sqrt
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gacore.scalars import Array
+from gadyn.numerics.gmres import gmres
 from gadyn.numerics.tolerances import ACCURACY, ROUGH
 
 _RESTARTS, _LONGEST_BASIS, _NUMBERS_IN_A_BASIS = 4, 120, 10**8
@@ -78,18 +80,19 @@ class _Krylov(NamedTuple):
     orientation: int = 0
 
     def __call__(self, rhs: Array, tolerance: float, /) -> Array:
-        from scipy.sparse.linalg import LinearOperator, gmres
-
         apply, precondition = self.operator.apply, self.operator.precondition or np.asarray
         if not np.isfinite(rhs).all():
             return rhs
         # Preconditioning on the right leaves the residual, and so the tolerance, that of the system itself.
-        system = LinearOperator((len(rhs),) * 2, lambda v: apply(precondition(v)), dtype=float)
-        restart = min(_LONGEST_BASIS, max(_NUMBERS_IN_A_BASIS // len(rhs), _LONGEST_BASIS // 6))
-        solution, failed = gmres(system, rhs, rtol=tolerance, restart=restart, maxiter=_RESTARTS)
-        if failed and not np.linalg.norm(system @ solution - rhs) < ROUGH * np.linalg.norm(rhs):
-            return np.full(len(rhs), np.nan)
-        return precondition(solution)
+        most = min(_LONGEST_BASIS, max(_NUMBERS_IN_A_BASIS // len(rhs), _LONGEST_BASIS // 6))
+        solution, residual, size = np.zeros(len(rhs)), rhs, sqrt(rhs @ rhs)
+        for _ in range(_RESTARTS):
+            step, left = gmres(lambda v: apply(precondition(v)), residual, tolerance * size, most)
+            solution += precondition(step)
+            if left <= tolerance * size:
+                return solution
+            residual = rhs - apply(solution)
+        return solution if sqrt(residual @ residual) < ROUGH * size else np.full(len(rhs), np.nan)
 
 
 def _bordered(operator: Operator, columns: Array, rows: Array) -> Operator:
@@ -98,4 +101,16 @@ def _bordered(operator: Operator, columns: Array, rows: Array) -> Operator:
     def apply(v: Array) -> Array:
         return np.concatenate([operator.apply(v[:size]) + columns @ v[size:], rows @ v])
 
-    return Operator(apply, None, inverse and (lambda v: np.concatenate([inverse(v[:size]), v[size:]])))
+    if inverse is None:
+        return Operator(apply)
+    # Block elimination, with the approximate inverse for the true one.
+    responses = np.array([inverse(column) for column in columns.T])
+    beside, corner = rows[:, :size], rows[:, size:] - rows[:, :size] @ responses.T
+    complement = np.linalg.inv(corner) if 0 < abs(np.linalg.det(corner)) < np.inf else np.eye(len(rows))
+
+    def precondition(v: Array) -> Array:
+        inner = inverse(v[:size])
+        outer = complement @ (v[size:] - beside @ inner)
+        return np.concatenate([inner - outer @ responses, outer])
+
+    return Operator(apply, None, precondition)

@@ -113,3 +113,15 @@ def test_all_eigenvalues_are_there_when_asked_for(tmp_path):
     for point in (pickle.loads(pickle.dumps(points))[0], gd.load(tmp_path / "points.nc")[0]):
         expected = np.sort(np.abs(np.linalg.eigvals(model.jacobian(point.population))))[:0:-1]
         assert np.abs(point.eigenvalues) == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_diagram_without_matrices_agrees_with_classes_and_with_searches():
+    ga = gd.GA(gd.UnitationTable([3, *[1] * 8, 2.5]))
+    model, span = gd.FullModel(ga), (0.01, 0.2)
+    diagram = gd.bifurcation_diagram(model, span=span, stable_only=True)
+    classes = gd.bifurcation_diagram(gd.UnitationModel(ga), span=span)
+    assert diagram.complete and np.array(diagram.stable_counts) == pytest.approx(
+        np.array(classes.stable_counts), rel=1e-8
+    )
+    for low, high, count in diagram.stable_counts:
+        assert len(search(model.with_parameter("mutation.rate", (low + high) / 2))) == count
