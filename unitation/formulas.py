@@ -229,7 +229,7 @@ def vary_logarithms(logarithms: Array, kind: int, rate: float, bias: float, up: 
     """`cross` and then `mutate`, in wide numbers."""
     selected, one = from_logarithms(logarithms), wide(1.0, 0.0)
     length = len(selected) - 1 if kind == UNIFORM else 0
-    weights, table = mask_weights(length, np.int64(0), one * bias), marginal_table(length, one)
+    weights, table = mask_weights(length, 0, one * bias), marginal_table(length, one)
     return to_logarithms(mutate(cross(kind, one * rate, weights, selected, table), one * up, one * down))
 
 
