@@ -14,7 +14,8 @@ BLUE, VERMILION = PALETTE[:2]
 
 def legend(ax: Axes, **options: Any) -> None:
     by_label = {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-    ax.legend(by_label.values(), by_label, **{"fontsize": "small", "edgecolor": "none", "framealpha": 0.85} | options)
+    defaults: dict[str, Any] = {"fontsize": "small", "edgecolor": "none", "framealpha": 0.85}
+    ax.legend(by_label.values(), by_label, **defaults | options)
 
 
 def error_bars(ax: Axes, x: Iterable[float], y: Iterable[Estimate], label: str, **options: Any) -> Any:

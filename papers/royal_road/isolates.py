@@ -6,6 +6,8 @@ copies side by side. The cost is the mean number of evaluations to the optimum i
 for the GA. A run is cut short at 1,280,000 evaluations, which makes the mean a lower bound.
 """
 
+from typing import Final
+
 import networkx
 
 import gadyn as gd
@@ -13,7 +15,7 @@ from papers.judging import Cost, Page, above, cost_curve, every, holds, legend
 from papers.royal_road.setting import POPULATION, road_ga
 
 BUDGET = 1_280_000
-CLIMBERS = ("steepest-ascent", "next-ascent", "random-mutation")
+CLIMBERS: Final = ("steepest-ascent", "next-ascent", "random-mutation")
 
 
 def costs(page: Page, landscape: gd.Landscape) -> dict[str, Cost]:
