@@ -4,7 +4,7 @@ With independent draws and one child per mating this is exact, and its cost does
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Counts:
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, chain = kernel(_evolve)(*self._arguments), self._chain
+        status, chain = kernel(_enter)(*self._arguments), self._chain
         if status == NEEDS_STEP:
             parents = chain.parents[0] if chain.breeders else chain.copies
             try:
@@ -103,6 +103,11 @@ class Counts:
 
 
 @formula
+def _enter(*arguments: Any) -> int:
+    return _evolve(*arguments)
+
+
+@stage
 def _evolve(chain: _Chain, recorder: Recorder, records: Records, position: Array, first: int, stride: int) -> int:
     """Carry the runs on for at most `stride` generations, or until the model's step is needed."""
     copies, distribution, work, count = chain.copies, chain.distribution, chain.work, len(chain.levels)

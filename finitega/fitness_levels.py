@@ -79,7 +79,7 @@ def one_level(size: int) -> FitnessLevels:
 def group_by_level(groups: FitnessLevels, population: Population, ranked: bool, ones: Array) -> int:
     """Find the levels and their members, in rising order if `ranked`, and return how many there are."""
     slots, places, tallies, slot_levels = groups.slots, groups.places, groups.slot_tallies, groups.slot_levels
-    (strings, fitness), present = population, groups.present[0]
+    strings, fitness, present = population.strings, population.fitness, groups.present[0]
     if len(groups.class_slots):
         count = _tally_classes(groups.class_slots, strings, ones, slots, places, tallies, present)
     else:

@@ -1,6 +1,6 @@
 """The GA itself, string by string."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from finitega.fitness_levels import (
     unitation_levels,
 )
 from finitega.fixation import is_fixed, mutable_bits
-from finitega.linking import kernel
+from finitega.linking import kernel, stage
 from finitega.mask_distributions import NONE, prepare
 from finitega.parents import Wheel, new_wheel, sample_universally, sort_parents
 from finitega.progress import (
@@ -125,7 +125,7 @@ class Individuals:
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, state = kernel(_evolve)(*self._arguments), self._state
+        status, state = kernel(_enter)(*self._arguments), self._state
         if status == NEEDS_FITNESS:
             add_functions(self._terms, *(state.children if self.position[GENERATION] else state.population))
         elif status == NEEDS_FACTORS:
@@ -140,6 +140,11 @@ class Individuals:
 
 
 @formula
+def _enter(*arguments: Any) -> int:
+    return _evolve(*arguments)
+
+
+@stage
 def _evolve(
     plan: _Plan,
     state: _State,
@@ -153,7 +158,14 @@ def _evolve(
     stride: int,
 ) -> int:
     """Carry the runs on for at most `stride` generations, or until Python code is needed."""
-    stream, population, groups, breeders, breeder_groups, parents, weights, children, copies = state
+    stream, population, groups, children, copies = (
+        state.stream,
+        state.population,
+        state.groups,
+        state.children,
+        state.copies,
+    )
+    breeders, breeder_groups, parents, weights = state.breeders, state.breeder_groups, state.parents, state.weights
     strings, scratch = population.strings, variation.masks[-1]
     for _ in range(stride):
         if position[STAGE] == UNBORN:

@@ -17,6 +17,7 @@ from numba import types
 from numba.core import cgutils
 
 from finitega.intrinsics import intrinsic
+from finitega.references import as_passed, passed
 from gacore.compilation import Kernel, formula, is_jit_disabled
 from gacore.errors import InputError
 
@@ -42,13 +43,17 @@ def _kernel(function: Callable[..., Any], is_stage: bool) -> Kernel:
 
 
 def stage[Function: Callable[..., Any]](function: Function) -> Function:
-    """Make a function a stage, for kernels and other stages to call. Its annotation gives the type of its result."""
+    """Make a function a stage, for kernels and other stages to call.
+
+    Its annotation gives the type of its result. It gets named tuples by reference, and reads their fields by name.
+    """
     name = function.__module__, function.__name__
     _stages[name] = formula(function)
 
     def define(_: Any, *arguments: Any) -> Any:
-        signature = _RESULTS[function.__annotations__["return"]](*map(types.unliteral, arguments))
-        return signature.return_type(types.StarArgTuple.from_types(signature.args)), partial(_call, name, signature)
+        signature = _RESULTS[function.__annotations__["return"]](*map(as_passed, arguments))
+        given = types.StarArgTuple.from_types([types.unliteral(kind) for kind in arguments])
+        return signature.return_type(given), partial(_call, name, signature)
 
     return cast(Function, intrinsic(define))
 
@@ -59,7 +64,7 @@ def _address(name: tuple[str, str], signature: Any) -> int:
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _call(name: tuple[str, str], signature: Any, context: Any, builder: Any, _: Any, values: Any) -> Any:
+def _call(name: tuple[str, str], signature: Any, context: Any, builder: Any, given: Any, values: Any) -> Any:
     convention, module = context.call_conv, builder.module
     pointer = convention.get_function_type(signature.return_type, signature.args).as_pointer()
     slot = cgutils.add_global_variable(module, pointer, module.get_unique_name("stage"))
@@ -76,7 +81,9 @@ def _call(name: tuple[str, str], signature: Any, context: Any, builder: Any, _: 
         builder.store(builder.bitcast(python.long_as_voidptr(address), pointer), slot)
         python.decref(address)
         python.gil_release(lock)
-    arguments = cgutils.unpack_tuple(builder, values[0], len(signature.args))
+    arguments = list(
+        map(partial(passed, builder), given.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
+    )
     status, result = convention.call_function(
         builder, builder.load(slot), signature.return_type, signature.args, arguments
     )

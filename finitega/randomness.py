@@ -37,7 +37,7 @@ def seed_stream(stream: Array, key: Array, run: int) -> None:
     stream[_LEFT] = 0
 
 
-@formula
+@formula(inline=True)
 def random_word(stream: Array) -> np.uint64:
     if stream[_LEFT] == 0:
         _refill(stream)

@@ -173,7 +173,7 @@ class SteadyState:
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, runs = kernel(_evolve)(*self._arguments), self._runs
+        status, runs = kernel(_enter)(*self._arguments), self._runs
         if status == NEEDS_FITNESS and self._scorer is not None:
             runs.fitness[runs.unscored] = self._scorer(runs.strings[runs.unscored].T)
             runs.unscored[:] = False
@@ -187,52 +187,66 @@ def _prepare(aliases: Array, chances: Array, founders: Founders) -> None:
 
 
 @formula
-def _evolve(
+def _enter(
     plan: _Plan, runs: _Run, scratch: _Scratch, recorder: Recorder, records: Records, first: int, stride: int
 ) -> int:
     """Carry each run on for at most `stride` children, or until it needs Python code."""
-    status, size, together = DONE, recorder.size, len(runs.position)
-    for k in range(together):
+    status = DONE
+    for k in range(len(runs.position)):
         run = _Run(
             runs[0][k], runs[1][k], runs[2][k], runs[3][k], runs[4][k], runs[5][k], runs[6][k], runs[7][k], runs[8][k]
         )
-        position, left = run.position, stride
-        while position[RUN] < len(records.last):
-            if left <= 0:
-                status = max(status, PAUSED)
-                break
-            left -= 1
-            if position[STAGE] == UNBORN:
-                seed_stream(run.stream, plan.key, first + position[RUN])
-                _found(plan, run, scratch)
-                begin_run(position, _FOUNDED)
-            elif position[STAGE] == _FOUNDED:
-                _find_worst(run)
-                position[STAGE], position[LEVELS] = _CHANGED, size
-            elif position[STAGE] == _BORN:
-                is_due = _admit(plan, run, run.fitness[size]) or position[GENERATION] == position[DUE]
-                position[STAGE] = _CHANGED if is_due else _BREEDING
-            elif position[STAGE] == _BREEDING:
-                before = position[GENERATION]
-                position[STAGE] = _breed(plan, run, scratch, min(position[DUE], before + left + 1))
-                left -= position[GENERATION] - before
-            else:
-                for w in range(len(scratch.columns)):
-                    for i in range(size):
-                        scratch.columns[w, i] = run.strings[i, w]
-                copies = run.worst[:0]
-                if record_generation(
-                    recorder, records, position, scratch.columns, copies, run.fitness, scratch.members
-                ):
-                    position[RUN], position[STAGE] = position[RUN] + together, UNBORN
-                elif position[FATE] == FIXED:
-                    position[GENERATION] = position[DUE]
-                else:
-                    position[STAGE] = _BREEDING
-            if run.unscored[0] or run.unscored[size]:
-                status = NEEDS_FITNESS
-                break
+        status = max(status, _evolve(plan, run, scratch, recorder, records, first, len(runs.position), stride))
     return status
+
+
+@stage
+def _evolve(
+    plan: _Plan,
+    run: _Run,
+    scratch: _Scratch,
+    recorder: Recorder,
+    records: Records,
+    first: int,
+    together: int,
+    left: int,
+) -> int:
+    position, size, columns = run.position, recorder.size, scratch.columns
+    while position[RUN] < len(records.last):
+        if run.unscored[0] or run.unscored[size]:
+            return NEEDS_FITNESS
+        if left <= 0:
+            return PAUSED
+        left -= 1
+        if position[STAGE] == UNBORN:
+            seed_stream(run.stream, plan.key, first + position[RUN])
+            _found(plan, run, scratch)
+            begin_run(position, _FOUNDED)
+        elif position[STAGE] == _FOUNDED:
+            _find_worst(run)
+            position[STAGE], position[LEVELS] = _CHANGED, size
+        elif position[STAGE] == _CHANGED:
+            for w in range(len(columns)):
+                for i in range(size):
+                    columns[w, i] = run.strings[i, w]
+            if record_generation(recorder, records, position, columns, run.worst[:0], run.fitness, scratch.members):
+                position[RUN], position[STAGE] = position[RUN] + together, UNBORN
+            elif position[FATE] == FIXED:
+                position[GENERATION] = position[DUE]
+            else:
+                position[STAGE] = _BREEDING
+        else:
+            before, last = position[GENERATION], min(position[DUE], position[GENERATION] + left + 1)
+            if position[STAGE] == _BORN:
+                matters = _admit(plan, run, run.fitness[size])
+            elif size == 1 and not plan.calls_python:
+                matters = _climb(plan, run, scratch, last)
+            else:
+                matters = _mate(plan, run, scratch, last)
+            is_due = matters or position[GENERATION] == position[DUE]
+            position[STAGE] = _BORN if run.unscored[size] else _CHANGED if is_due else _BREEDING
+            left -= position[GENERATION] - before
+    return DONE
 
 
 @stage
@@ -253,64 +267,55 @@ def _found(plan: _Plan, run: _Run, scratch: _Scratch) -> None:
 
 
 @stage
-def _breed(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> int:
-    """Make children up to generation `last`, or until one matters to the records. Return the next stage."""
-    if len(run.worst) == 1 and not plan.calls_python:
-        matters = _climb(plan, run, scratch, last)
-    else:
-        matters = _mate(plan, run, scratch, last)
-    if plan.calls_python:
-        return _BORN
-    return _CHANGED if matters or run.position[GENERATION] == run.position[DUE] else _BREEDING
-
-
-@stage
 def _climb(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> bool:
-    """For a lone parent: flip its own bits, and flip them back if the child is worse."""
+    """Make children up to generation `last`, and stop with True at one that matters to the records.
+
+    This is for a lone parent, and most children are judged by their flips, without being made.
+    """
     string, loci, changes, counters = run.strings[0], scratch.loci, plan.changes, run.counters
     by_class, by_terms = len(plan.class_fitness) > 0, len(changes.starts) > 0
     generation, fitness, ones, matters = run.position[GENERATION], run.fitness[0], _ones(string), False
     while generation < last and not matters:
         generation += 1
-        count, more_ones, gain, changed = _draw_loci(plan, run, loci), 0, 0.0, False
+        count, more_ones, gain, changed = _flip_count(plan, run), 0, 0.0, False
+        if count == 0:
+            continue
         for j in range(count):
-            sign = _flip(string, loci[j])
-            more_ones += sign
+            loci[j] = locus = _new_locus(plan, run)
+            rise = _rise(string, locus)
+            more_ones += rise
             if by_terms:
-                part, moved = change_bit(changes, loci[j], sign)
+                part, moved = change_bit(changes, locus, rise)
                 gain, changed = gain + part, changed | moved
         if by_class:
             offer = plan.class_fitness[np.uint64(ones + more_ones)]
-        elif count == 0 or (by_terms and not changed):
+        elif by_terms and not changed:
             offer = fitness
         elif gain < -changes.tolerance:
             offer = -math.inf
         else:  # the whole sum again, so that rounding never builds up
+            _flip(string, loci[:count])
             offer = _fitness(plan, run, scratch, string)
-        accepted = offer >= fitness
-        if plan.is_local and count:
-            if accepted:
-                counters[_PARENT], counters[_REJECTED] = counters[_PARENT] + 1, 0
-            else:
-                counters[_REJECTED] += run.rejected_by[loci[0]] != counters[_PARENT]
-                run.rejected_by[loci[0]] = counters[_PARENT]
-                if counters[_REJECTED] == plan.length:
-                    run.position[FATE], matters = FIXED, True
-        if accepted:
-            matters = (offer != fitness) | plan.watches_strings
-            fitness, ones = offer, ones + more_ones
-        else:
-            for j in range(count):
-                sign = _flip(string, loci[j])
-                if by_terms:
-                    change_bit(changes, loci[j], sign)
+            _flip(string, loci[:count])
+        if offer >= fitness:
+            _flip(string, loci[:count])
+            matters, fitness, ones = (offer != fitness) | plan.watches_strings, offer, ones + more_ones
+            counters[_PARENT], counters[_REJECTED] = counters[_PARENT] + 1, 0
+            continue
+        for j in range(count if by_terms else 0):
+            change_bit(changes, loci[j], -_rise(string, loci[j]))
+        if plan.is_local:
+            counters[_REJECTED] += run.rejected_by[loci[0]] != counters[_PARENT]
+            run.rejected_by[loci[0]] = counters[_PARENT]
+            if counters[_REJECTED] == plan.length:
+                run.position[FATE], matters = FIXED, True
     run.position[GENERATION], run.fitness[0] = generation, fitness
     return matters
 
 
 @stage
 def _mate(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> bool:
-    """For several parents, or Python code: make each child in a row of its own."""
+    """As `_climb`, for several parents or Python code: each child is made in a row of its own."""
     stream, size, rate = run.stream, len(run.worst), plan.crossover_rate
     child, matters = run.strings[size], False
     while run.position[GENERATION] < last and not matters:
@@ -324,8 +329,9 @@ def _mate(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> bool:
         else:
             for w in range(len(child)):
                 child[w] = first[w]
-        for j in range(_draw_loci(plan, run, scratch.loci)):
-            _flip(child, scratch.loci[j])
+        for _ in range(_flip_count(plan, run)):
+            locus = _new_locus(plan, run)
+            child[locus >> 6] ^= locus_bit(locus)
         run.unscored[size] = plan.calls_python
         matters = plan.calls_python or _admit(plan, run, _fitness(plan, run, scratch, child))
     return matters
@@ -371,17 +377,21 @@ def _fitness(plan: _Plan, run: _Run, scratch: _Scratch, string: Array) -> float:
 
 
 @formula(inline=True)
-def _draw_loci(plan: _Plan, run: _Run, loci: Array) -> int:
-    """List the different loci that flip in a child, and return how many there are."""
-    aliases, outcomes = plan.flip_counts, len(plan.flip_counts) // COLUMN
-    count = int(draw(aliases, outcomes, random_word(run.stream)) if outcomes > 1 else aliases[OUTCOME])
-    run.counters[_CHILD] = child = run.counters[_CHILD] + 1
-    listed = 0
-    while listed < count:
-        loci[np.uint64(listed)] = locus = scale(random_word(run.stream), plan.length)[0]
-        listed += run.flipped_in[locus] != child
-        run.flipped_in[locus] = child
-    return count
+def _flip_count(plan: _Plan, run: _Run) -> int:
+    """Begin a child, and draw how many of its loci flip."""
+    run.counters[_CHILD] += 1
+    aliases, outcomes = plan.flip_counts, np.uint64(len(plan.flip_counts)) // np.uint64(COLUMN)
+    return np.int64(draw(aliases, outcomes, random_word(run.stream)) if outcomes > 1 else aliases[OUTCOME])  # type: ignore[return-value]
+
+
+@formula(inline=True)
+def _new_locus(plan: _Plan, run: _Run) -> np.uint64:
+    """A random locus that has not yet flipped in this child."""
+    while True:
+        locus: np.uint64 = scale(random_word(run.stream), plan.length)[0]
+        if run.flipped_in[locus] != run.counters[_CHILD]:
+            run.flipped_in[locus] = run.counters[_CHILD]
+            return locus
 
 
 @formula(inline=True)
@@ -390,10 +400,15 @@ def _choose(stream: Array, count: int) -> np.uint64:
 
 
 @formula(inline=True)
-def _flip(string: Array, locus: np.uint64) -> int:
-    """Flip a bit, and return by how much it rose."""
-    string[locus >> 6] ^= locus_bit(locus)
-    return 1 if string[locus >> 6] & locus_bit(locus) else -1
+def _rise(string: Array, locus: np.uint64) -> int:
+    """What a flip would add to the bit."""
+    return 1 - 2 * int((string[locus >> 6] & locus_bit(locus)) != 0)
+
+
+@formula(inline=True)
+def _flip(string: Array, loci: Array) -> None:
+    for j in range(len(loci)):
+        string[loci[j] >> 6] ^= locus_bit(loci[j])
 
 
 @formula(inline=True)
