@@ -46,7 +46,7 @@ from finitega.randomness import (
 )
 from finitega.recording import Recorder, new_recorder, record_generation
 from finitega.scoring import Program, Scorer, assemble, score
-from finitega.term_changes import TermChanges, change_bit, new_term_changes, start_from
+from finitega.term_changes import TermChanges, change_bit, gain_of, new_term_changes, start_from
 from finitega.words import locus_bit, used_bits
 from gacore.arithmetic import FLOAT64
 from gacore.compilation import formula
@@ -62,9 +62,9 @@ _SIDE_BY_SIDE = 128
 _WORK_BETWEEN_PAUSES = 3e7
 _NEGLIGIBLE = 1e-30
 """A chance that a 64-bit random word cannot express."""
-_CHILD, _PARENT, _REJECTED, _WORST = range(4)
-"""The `counters`: serial numbers of the child and of a lone parent; that parent's rejected neighbours; ties at the
-lowest fitness."""
+_CHILD, _FLIPS, _PARENT, _REJECTED, _WORST = range(5)
+"""The `counters`: the child's serial number; the next one's flips; a lone parent's serial number; its rejected
+neighbours; the ties at the lowest fitness."""
 
 
 class _Plan(NamedTuple):
@@ -162,7 +162,7 @@ class SteadyState:
             np.zeros((together, size + 1, words), dtype=np.uint64),
             np.zeros((together, size + 1)),
             np.zeros((together, size + 1), dtype=bool),
-            *(np.zeros((together, n), dtype=np.int64) for n in (size, 4, ga.length, ga.length * plan.is_local)),
+            *(np.zeros((together, n), dtype=np.int64) for n in (size, 5, ga.length, ga.length * plan.is_local)),
         )
         runs.position[:, RUN], self.position = np.arange(together), runs.position[0]
         columns = np.zeros((words, size), dtype=np.uint64)
@@ -263,6 +263,7 @@ def _found(plan: _Plan, run: _Run, scratch: _Scratch) -> None:
         if not plan.calls_python:
             run.fitness[i] = _fitness(plan, run, scratch, string)
     start_from(plan.changes, run.strings[0])
+    _flip_count(plan, run)
     run.counters[_PARENT], run.counters[_REJECTED] = run.counters[_PARENT] + 1, 0
 
 
@@ -285,8 +286,10 @@ def _climb(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> bool:
             rise = _rise(string, locus)
             more_ones += rise
             if by_terms:
-                part, moved = change_bit(changes, locus, rise)
+                part, moved = gain_of(changes, locus, rise)
                 gain, changed = gain + part, changed | moved
+                if j < count - 1:  # the last flip, which is mostly the only one, waits for the verdict
+                    change_bit(changes, locus, rise)
         if by_class:
             offer = plan.class_fitness[np.uint64(ones + more_ones)]
         elif by_terms and not changed:
@@ -298,11 +301,13 @@ def _climb(plan: _Plan, run: _Run, scratch: _Scratch, last: int) -> bool:
             offer = _fitness(plan, run, scratch, string)
             _flip(string, loci[:count])
         if offer >= fitness:
+            if by_terms:
+                change_bit(changes, loci[count - 1], _rise(string, loci[count - 1]))
             _flip(string, loci[:count])
             matters, fitness, ones = (offer != fitness) | plan.watches_strings, offer, ones + more_ones
             counters[_PARENT], counters[_REJECTED] = counters[_PARENT] + 1, 0
             continue
-        for j in range(count if by_terms else 0):
+        for j in range(count - 1 if by_terms else 0):
             change_bit(changes, loci[j], -_rise(string, loci[j]))
         if plan.is_local:
             counters[_REJECTED] += run.rejected_by[loci[0]] != counters[_PARENT]
@@ -378,10 +383,12 @@ def _fitness(plan: _Plan, run: _Run, scratch: _Scratch, string: Array) -> float:
 
 @formula(inline=True)
 def _flip_count(plan: _Plan, run: _Run) -> int:
-    """Begin a child, and draw how many of its loci flip."""
-    run.counters[_CHILD] += 1
+    """Begin a child, and return how many of its loci flip. That was drawn earlier, so that no branch waits for it."""
     aliases, outcomes = plan.flip_counts, np.uint64(len(plan.flip_counts)) // np.uint64(COLUMN)
-    return np.int64(draw(aliases, outcomes, random_word(run.stream)) if outcomes > 1 else aliases[OUTCOME])  # type: ignore[return-value]
+    count: int = run.counters[_FLIPS]
+    run.counters[_FLIPS] = draw(aliases, outcomes, random_word(run.stream)) if outcomes > 1 else aliases[OUTCOME]
+    run.counters[_CHILD] += 1
+    return count
 
 
 @formula(inline=True)

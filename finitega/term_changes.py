@@ -64,13 +64,17 @@ def start_from(changes: TermChanges, string: Array) -> None:
 
 
 @formula(inline=True)
-def change_bit(changes: TermChanges, locus: np.uint64, sign: int) -> tuple[float, bool]:
-    """Note that a bit has gone up or down by one. Return the sum's gain, and whether any term changed."""
+def gain_of(changes: TermChanges, locus: np.uint64, rise: int) -> tuple[float, bool]:
+    """What the sum would gain if a bit rose by 1 or −1, and whether any term would change."""
     gain, changed = 0.0, False
     for entry in range(changes.starts[locus], changes.starts[locus + np.uint64(1)]):
-        term = changes.terms[entry]
-        before = changes.indices[term]
-        changes.indices[term] = after = before + sign * changes.steps[entry]
-        difference = changes.values[np.uint64(after)] - changes.values[np.uint64(before)]
+        index = changes.indices[changes.terms[entry]]
+        difference = changes.values[np.uint64(index + rise * changes.steps[entry])] - changes.values[np.uint64(index)]
         gain, changed = gain + difference, changed | (difference != 0)
     return gain, changed
+
+
+@formula(inline=True)
+def change_bit(changes: TermChanges, locus: np.uint64, rise: int) -> None:
+    for entry in range(changes.starts[locus], changes.starts[locus + np.uint64(1)]):
+        changes.indices[changes.terms[entry]] += rise * changes.steps[entry]

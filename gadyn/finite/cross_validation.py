@@ -76,11 +76,13 @@ class CrossValidation(Result):
 
     @property
     def observed_mean_fitness(self) -> Array:
+        """The runs' average in each generation."""
         average: Array = self.mean_fitness.mean(axis=0)
         return average
 
     @property
     def observed_spread(self) -> Array:
+        """The runs' standard deviation in each generation."""
         return _deviation(self.mean_fitness)
 
     def headline(self) -> str:

@@ -124,6 +124,7 @@ class MarkovChain(Result):
 
     @property
     def communicating_classes(self) -> tuple[Array, ...]:
+        """The sets of states that can all reach each other."""
         return tuple(members for members, _ in self._classes)
 
     @property
@@ -133,14 +134,30 @@ class MarkovChain(Result):
 
     @property
     def absorbing_states(self) -> Array:
+        """The states that are never left."""
         return np.array([members[0] for members in self.closed_classes if len(members) == 1], dtype=np.int64)
 
     def distribution(self, start: StartLike = None) -> Array:
-        """The probability of each state in generation 0."""
+        """The probability of each state in generation 0.
+
+        Parameters
+        ----------
+        start : optional
+            As in `simulate`. By default, a random population.
+
+        Returns
+        -------
+        ndarray of shape (state,)
+        """
         return self._on_matrix(lambda _, arithmetic: self._start(start, arithmetic))
 
     def stationary_distribution(self) -> Array:
-        """The share of time in each state in the long run. It is an error if that depends on the start."""
+        """The share of time in each state in the long run. It is an error if that depends on the start.
+
+        Returns
+        -------
+        ndarray of shape (state,)
+        """
         closed = self.closed_classes
         if len(closed) > 1:
             raise InputError(
@@ -151,7 +168,17 @@ class MarkovChain(Result):
         return self._solve(lambda matrix, arithmetic: chain.stationary(matrix, closed[0], arithmetic))
 
     def limiting_distribution(self, start: StartLike = None) -> Array:
-        """The share of time in each state in the long run from `start`. Without mutation: fixation probabilities."""
+        """The share of time in each state in the long run from `start`. Without mutation: fixation probabilities.
+
+        Parameters
+        ----------
+        start : optional
+            As in `simulate`. By default, a random population.
+
+        Returns
+        -------
+        ndarray of shape (state,)
+        """
         passing = np.setdiff1d(np.arange(len(self.states)), np.concatenate(self.closed_classes))
 
         def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
@@ -169,7 +196,14 @@ class MarkovChain(Result):
     def hitting_times(self, until: ConditionLike | Sequence[bool] | Array = OPTIMUM) -> Array:
         """From each state, the expected generations until a condition holds: infinite if it may never.
 
-        `until` is a condition as in `simulate`, or one truth value for each state.
+        Parameters
+        ----------
+        until : condition or sequence of bool, default "optimum"
+            A condition as in `simulate`, or one truth value for each state.
+
+        Returns
+        -------
+        ndarray of shape (state,)
         """
         target = self.satisfies(until)
         sure = chain.sure_to_reach(self._graph, target)
@@ -180,7 +214,19 @@ class MarkovChain(Result):
     def expected_hitting_time(
         self, until: ConditionLike | Sequence[bool] | Array = OPTIMUM, start: StartLike = None
     ) -> Number:
-        """The mean of `simulate`'s waiting time, by default from a random population."""
+        """The mean of `simulate`'s waiting time.
+
+        Parameters
+        ----------
+        until : condition or sequence of bool, default "optimum"
+            A condition as in `simulate`, or one truth value for each state.
+        start : optional
+            As in `simulate`. By default, a random population.
+
+        Returns
+        -------
+        number
+        """
         target = self.satisfies(until)
         sure = chain.sure_to_reach(self._graph, target)
         founders, shares = self._founders(start)
@@ -194,7 +240,17 @@ class MarkovChain(Result):
         return self._solve(solve).tolist()[0]
 
     def satisfies(self, condition: ConditionLike | Sequence[bool] | Array) -> Array:
-        """Whether each state meets a condition."""
+        """Whether each state meets a condition.
+
+        Parameters
+        ----------
+        condition : condition
+            As in `simulate`, without `lasting`.
+
+        Returns
+        -------
+        ndarray of bool, of shape (state,)
+        """
         if (
             is_sequence(condition)
             and np.asarray(condition).dtype == bool
