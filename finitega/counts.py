@@ -11,7 +11,7 @@ import numpy as np
 from finitega.experiment import Experiment, Records
 from finitega.fitness_levels import Rule, compute_factors, new_rule
 from finitega.fixation import is_fixed, mutable_bits
-from finitega.linking import kernel, stage
+from finitega.linking import calls, stage
 from finitega.packing import pack
 from finitega.progress import (
     DONE,
@@ -88,11 +88,11 @@ class Counts:
         self.position = new_position(experiment)
         work = states * (states * self._chain.transmission.shape[1] + 200 + selector.selection.polynomial_degree)
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        self._arguments = self._chain, new_recorder(experiment), records, self.position, first, stride
+        self._calls = calls(_enter, (self._chain, new_recorder(experiment), records, self.position, first, stride))
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, chain = kernel(_enter)(*self._arguments), self._chain
+        status, chain = next(self._calls), self._chain
         if status == NEEDS_STEP:
             parents = chain.parents[0] if chain.breeders else chain.copies
             try:
@@ -103,7 +103,8 @@ class Counts:
 
 
 @formula
-def _enter(*arguments: Any) -> int:
+def _enter(arguments: tuple[Any, ...]) -> int:
+    """As a stage, `_evolve` has the named tuples by reference, and passes them on at no cost."""
     return _evolve(*arguments)
 
 

@@ -19,7 +19,7 @@ from finitega.fitness_levels import (
     unitation_levels,
 )
 from finitega.fixation import is_fixed, mutable_bits
-from finitega.linking import kernel, stage
+from finitega.linking import calls, stage
 from finitega.mask_distributions import NONE, prepare
 from finitega.parents import Wheel, new_wheel, sample_universally, sort_parents
 from finitega.progress import (
@@ -121,11 +121,11 @@ class Individuals:
         self.position, most = new_position(experiment), max(size, experiment.offspring)
         work = (most + 64) * (len(parents) + len(plan.program.pieces) / 8) + selection.polynomial_degree * size / 8
         parts = plan, state, wheel, variation, new_contest(experiment, by_class), new_recorder(experiment), records
-        self._arguments = (*parts, self.position, first, int(_WORK_BETWEEN_PAUSES / work) + 1)
+        self._calls = calls(_enter, (*parts, self.position, first, int(_WORK_BETWEEN_PAUSES / work) + 1))
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, state = kernel(_enter)(*self._arguments), self._state
+        status, state = next(self._calls), self._state
         if status == NEEDS_FITNESS:
             add_functions(self._terms, *(state.children if self.position[GENERATION] else state.population))
         elif status == NEEDS_FACTORS:
@@ -140,7 +140,8 @@ class Individuals:
 
 
 @formula
-def _enter(*arguments: Any) -> int:
+def _enter(arguments: tuple[Any, ...]) -> int:
+    """As a stage, `_evolve` has the named tuples by reference, and passes them on at no cost."""
     return _evolve(*arguments)
 
 

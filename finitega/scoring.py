@@ -160,8 +160,9 @@ class Scorer:
         self._terms, self._program, self._indices = terms, assemble([terms]), scratch_indices()
 
     def __call__(self, strings: Array) -> Array:
-        fitness = np.empty(strings.shape[1])
-        kernel(score_all)(self._program, np.ascontiguousarray(strings), self._indices, fitness)
+        fitness = np.full(strings.shape[1], self._program.offsets[0])
+        if len(self._program.terms) or not self._terms.functions:
+            kernel(score_all)(self._program, np.ascontiguousarray(strings), self._indices, fitness)
         if self._terms.functions:
             add_functions(self._terms, strings, fitness)
         return fitness

@@ -13,7 +13,7 @@ from finitega.experiment import Experiment, Records
 from finitega.first_generation import Founders, new_founders, populate
 from finitega.fitness_levels import unitation_levels
 from finitega.intrinsics import popcount, scale
-from finitega.linking import kernel, stage
+from finitega.linking import calls, kernel, stage
 from finitega.mask_distributions import FAIR_BITS, flip_chances, prepare
 from finitega.masks import scratch_masks
 from finitega.packing import word_count
@@ -169,11 +169,11 @@ class SteadyState:
         scratch = _Scratch(np.zeros(ga.length, dtype=np.uint64), scratch_masks(ga.length), columns, np.ones(size))
         work = size * words + 2 * flips @ np.arange(len(flips)) + len(plan.program.pieces) + 30
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        self._arguments = plan, runs, scratch, new_recorder(experiment), records, first, stride
+        self._calls = calls(_enter, plan, runs, scratch, new_recorder(experiment), records, first, stride)
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, runs = kernel(_enter)(*self._arguments), self._runs
+        status, runs = next(self._calls), self._runs
         if status == NEEDS_FITNESS and self._scorer is not None:
             runs.fitness[runs.unscored] = self._scorer(runs.strings[runs.unscored].T)
             runs.unscored[:] = False
@@ -384,7 +384,7 @@ def _fitness(plan: _Plan, run: _Run, scratch: _Scratch, string: Array) -> float:
 @formula(inline=True)
 def _flip_count(plan: _Plan, run: _Run) -> int:
     """Begin a child, and return how many of its loci flip. That was drawn earlier, so that no branch waits for it."""
-    aliases, outcomes = plan.flip_counts, np.uint64(len(plan.flip_counts)) // np.uint64(COLUMN)
+    aliases, outcomes = plan.flip_counts, len(plan.flip_counts) // COLUMN
     count: int = run.counters[_FLIPS]
     run.counters[_FLIPS] = draw(aliases, outcomes, random_word(run.stream)) if outcomes > 1 else aliases[OUTCOME]
     run.counters[_CHILD] += 1

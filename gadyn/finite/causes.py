@@ -7,6 +7,7 @@ import numpy as np
 from gacore.engine import Engine
 from gacore.partitions import UnitationClasses
 from gacore.scalars import Array
+from gadyn.dynamics.running import orbit_of
 from gadyn.dynamics.stability import outer_margin
 from gadyn.finite.methods import crosses
 from gadyn.finite.runs import Runs
@@ -69,7 +70,7 @@ def _ends_in_another_basin(model: Engine, end: Array, runs: Runs) -> bool:
         return False
 
     def settled(p: Array) -> Array:
-        tail = model.trajectory(p, generations)[-generations // 4 :]
+        tail = orbit_of(model, p).run(generations)[-generations // 4 :]
         return np.array(model.observe(tail), dtype=float)
 
     ends = runs.final_frequencies(model.space)

@@ -14,6 +14,7 @@ from gacore.scalars import Array
 from gacore.stored import stored_as
 from gacore.validation import COUNT, NATURAL
 from gadyn.dynamics.engines import engine_for
+from gadyn.dynamics.running import orbit_of
 from gadyn.finite.causes import EXPLANATIONS, likely_cause
 from gadyn.finite.ensembles import require_room
 from gadyn.finite.methods import crosses
@@ -151,7 +152,7 @@ def cross_validate(
     needed = 8 * (generations + 1) * engine.space.size
     require_room(f"the model's populations in {generations:,} generations", needed, "ask for fewer")
     ensemble = simulate(ga, size, generations, runs, seed=seed, start=start, executor=executor, workers=workers)
-    path = engine.trajectory(first.on(engine.space)[1], generations)
+    path = orbit_of(engine, first.on(engine.space)[1]).run(generations)
     expected, spread = engine.observe(path), predicted_spread(engine, path, size, first.copies is None)
     parts_at, symptom = _first_disagreement(
         ensemble.mean_fitness, expected, spread, resolution(engine.fitness, path, size), engine
