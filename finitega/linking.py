@@ -41,7 +41,7 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def calls(function: Callable[..., int], *arguments: Any) -> Iterator[int]:
-    """The results of calling a `kernel` again and again. Finding the arguments' types is most of a short call's cost."""
+    """The results of calling a `kernel` again and again. Typing its arguments is most of a short call's cost."""
     for _ in range(_CALLS_BEFORE_BINDING):
         yield kernel(function)(*arguments)
     entry = _kernel(function, False).use(lambda dispatcher: dispatcher.compile(tuple(map(typeof, arguments))))
