@@ -6,9 +6,19 @@ The modules with kernels load Numba, so what they export is imported when it is 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from finitega import markov_chain
 from finitega.criteria import Criterion
 from finitega.experiment import Experiment, Records, Start, offspring
+from finitega.markov_chain import (
+    communicating_classes,
+    multinomial_matrix,
+    populations,
+    stationary,
+    sure_to_reach,
+    transition_graph,
+    truncation,
+    visits,
+    waits,
+)
 from finitega.packing import flip, pack, unpack, word_count
 
 if TYPE_CHECKING:
@@ -24,12 +34,20 @@ __all__ = [
     "Scorer",
     "Start",
     "climb_batch",
+    "communicating_classes",
     "flip",
-    "markov_chain",
+    "multinomial_matrix",
     "offspring",
     "pack",
+    "populations",
     "run_batch",
+    "stationary",
+    "sure_to_reach",
+    "transition_graph",
+    "truncation",
     "unpack",
+    "visits",
+    "waits",
     "word_count",
 ]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from finitega import markov_chain as chain
+import finitega
 from gacore.arithmetic import FLOAT64, Arithmetic, Exact
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError
@@ -110,7 +110,7 @@ class MarkovChain(Result):
     @cached_property
     def states(self) -> Array:
         """One row for each population: its count of each of the model's strings or classes."""
-        return _frozen(chain.populations(self.model.space.size, self.population_size))
+        return _frozen(finitega.populations(self.model.space.size, self.population_size))
 
     @cached_property
     def transition_matrix(self) -> Array:
@@ -165,7 +165,7 @@ class MarkovChain(Result):
                 f"{counted(len(self.absorbing_states), 'absorbing state')}, so the long run depends on the start; "
                 "see absorbing_states and limiting_distribution(start), or give the GA mutation"
             )
-        return self._solve(lambda matrix, arithmetic: chain.stationary(matrix, closed[0], arithmetic))
+        return self._solve(lambda matrix, arithmetic: finitega.stationary(matrix, closed[0], arithmetic))
 
     def limiting_distribution(self, start: StartLike = None) -> Array:
         """The share of time in each state in the long run from `start`. Without mutation: fixation probabilities.
@@ -184,10 +184,10 @@ class MarkovChain(Result):
         def solve(matrix: Array, arithmetic: Arithmetic) -> Array:
             entries, limit = self._start(start, arithmetic), arithmetic.zeros(len(matrix))
             if len(passing):
-                stays = chain.visits(matrix, passing, entries[passing], arithmetic)
+                stays = finitega.visits(matrix, passing, entries[passing], arithmetic)
                 entries = entries + arithmetic.matmul(matrix[:, passing], stays)
             for closed in self.closed_classes:
-                within = 1 if len(closed) == 1 else chain.stationary(matrix, closed, arithmetic)[closed]
+                within = 1 if len(closed) == 1 else finitega.stationary(matrix, closed, arithmetic)[closed]
                 limit[closed] = within * entries[closed].sum()
             return limit
 
@@ -206,7 +206,7 @@ class MarkovChain(Result):
         ndarray of shape (state,)
         """
         target = self.satisfies(until)
-        sure = chain.sure_to_reach(self._graph, target)
+        sure = finitega.sure_to_reach(self._graph, target)
         times = self._solve(lambda matrix, arithmetic: _waits(matrix, sure & ~target, arithmetic))
         times[~sure] = math.inf
         return times
@@ -228,7 +228,7 @@ class MarkovChain(Result):
         number
         """
         target = self.satisfies(until)
-        sure = chain.sure_to_reach(self._graph, target)
+        sure = finitega.sure_to_reach(self._graph, target)
         founders, shares = self._founders(start)
         possible = (self.states == founders).all(axis=1) if len(founders) else ~self.states[:, shares == 0].any(axis=1)
         if not sure[possible].all():
@@ -286,17 +286,17 @@ class MarkovChain(Result):
         if len(founders):
             return arithmetic.array((self.states == founders).all(axis=1).astype(int))
         shares = arithmetic.array(shares)
-        return chain.multinomial_matrix(self.states, (shares / shares.sum())[None])[:, 0]
+        return finitega.multinomial_matrix(self.states, (shares / shares.sum())[None])[:, 0]
 
     @cached_property
     def _parents(self) -> Array | None:
         """Under truncation, every set of parents, as a row of counts."""
         count = None if self.model.ga is None else self.model.ga.selection.parent_count(self.population_size)
-        return None if count is None else chain.populations(self.model.space.size, count)
+        return None if count is None else finitega.populations(self.model.space.size, count)
 
     def _truncation(self, arithmetic: Arithmetic) -> tuple[Array, Array]:
         assert isinstance(self.model, Engine) and self._parents is not None
-        return chain.truncation(self.states, self._parents, self.model.selector.level_of, arithmetic)
+        return finitega.truncation(self.states, self._parents, self.model.selector.level_of, arithmetic)
 
     def _steps(self, model: Model) -> Array:
         """The distribution of a child of each state, or under truncation of each set of parents."""
@@ -306,7 +306,7 @@ class MarkovChain(Result):
         return np.array([model.advance(population) for population in _shares(parents, model.arithmetic)])
 
     def _transitions(self, children: Array, arithmetic: Arithmetic) -> Array:
-        matrix = chain.multinomial_matrix(self.states, children)
+        matrix = finitega.multinomial_matrix(self.states, children)
         return matrix if self._parents is None else arithmetic.matmul(matrix, self._truncation(arithmetic)[0])
 
     def _in_symbols(self, work: Callable[[Array, Arithmetic], Array]) -> Array:
@@ -346,11 +346,11 @@ class MarkovChain(Result):
     @cached_property
     def _graph(self) -> Any:
         parents_of = None if self._parents is None else self._truncation(FLOAT64)[1]
-        return chain.transition_graph(self.states, self._children != 0, parents_of)
+        return finitega.transition_graph(self.states, self._children != 0, parents_of)
 
     @cached_property
     def _classes(self) -> list[tuple[Array, bool]]:
-        return [(_frozen(members), closed) for members, closed in chain.communicating_classes(self._graph)]
+        return [(_frozen(members), closed) for members, closed in finitega.communicating_classes(self._graph)]
 
     def headline(self) -> str:
         classes, closed = len(self.communicating_classes), len(self.closed_classes)
@@ -386,7 +386,7 @@ def _is_on_strings(model: Model) -> bool:
 def _waits(matrix: Array, waiting: Array, arithmetic: Arithmetic) -> Array:
     times = arithmetic.zeros(len(matrix))
     if waiting.any():
-        times[waiting] = chain.waits(matrix, np.flatnonzero(waiting), arithmetic)
+        times[waiting] = finitega.waits(matrix, np.flatnonzero(waiting), arithmetic)
     return times
 
 
