@@ -27,7 +27,7 @@ def leading_mode(model: Model, state: Array, linear: Linearisation) -> LeadingMo
     """The mode of largest modulus at a fixed point on a simplex, where the model has been linearised."""
     if (mode := quick_leading_mode(model, state, linear)) is not None:
         return mode
-    values, vectors = arnoldi(_on_roots(linear, np.sqrt(state + IMMIGRATION)), len(state), 2)
+    values, vectors = arnoldi(_on_roots(linear, np.sqrt(state + IMMIGRATION)), len(state), 1)
     return LeadingMode(values[0], vectors[:, 0].real + vectors[:, 0].imag)
 
 
