@@ -151,6 +151,8 @@ class SymmetryBlock(NamedTuple):
     """Those of `matrix`, without building it, and in any arithmetic."""
     guess: Array | None = None
     """A positive vector that is roughly the leading eigenvector."""
+    operator: Callable[[], tuple[Callable[[Array], Array], int]] | None = None
+    """The action of `matrix` and its size, for a block that is large or has entries of both signs."""
 
 
 class Symmetry:
@@ -164,6 +166,11 @@ class Symmetry:
     [[2, 1, 0]]
     """
 
+    @property
+    def unchecked(self) -> str | None:
+        """Where `blocks` may not decide stability: what was checked, in words."""
+        return None
+
     def permutations(self) -> Sequence[Array]:
         """Index permutations π that generate symmetries of the map: step(p[π]) = step(p)[π]."""
         return ()
@@ -174,3 +181,7 @@ class Symmetry:
         The blocks come in order of falling `bound`.
         """
         return iter(())
+
+    def spectrum_blocks(self, state: Array) -> Iterator[SymmetryBlock]:
+        """Blocks that hold every eigenvalue once, where `blocks` has only those that decide stability."""
+        return self.blocks(state)

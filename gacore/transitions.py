@@ -39,7 +39,7 @@ class BlockTransitions:
             most = max(mutation.probabilities)
             require_at_most("the number of flips on several blocks", most, MOST_FLIPS, "flip fewer loci")
             masks = numbers.array([comb(length, k) for k in range(most + 1)])
-            tables = [numbers.array(_mask_counts(len(block), most)) for block in blocks]
+            tables = [numbers.array(mask_counts(len(block), most)) for block in blocks]
             yield mutation.count_probabilities(length, numbers)[: most + 1] / masks, tables
         elif isinstance(mutation, HeavyTailed):
             for strength, weight in enumerate(mutation.strength_probabilities(length, numbers), start=1):
@@ -69,7 +69,7 @@ class BlockTransitions:
         return rows
 
 
-def _mask_counts(size: int, most: int) -> Array:
+def mask_counts(size: int, most: int) -> Array:
     """[x, k, y] is the number of masks with k flips that take a block from x ones to y."""
     counts = np.zeros((size + 1, most + 1, size + 1), dtype=object)
     for x, lost, gained in np.ndindex(size + 1, most + 1, most + 1):

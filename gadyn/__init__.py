@@ -141,7 +141,7 @@ from gadyn.measures import (
     schema_frequency,
     walsh_coefficients,
 )
-from unitation import UnitationModel
+from unitation import BlockModel, UnitationModel
 
 __all__ = [
     "GA",
@@ -152,6 +152,7 @@ __all__ = [
     "Bifurcation",
     "BitFlip",
     "BlockClasses",
+    "BlockModel",
     "Boltzmann",
     "Bounds",
     "Branch",

@@ -1,6 +1,18 @@
-"""The infinite-population model on the ℓ+1 unitation classes."""
+"""The infinite-population model on unitation classes: of the whole string, or of several blocks of loci."""
 
+from unitation.blocks.asymmetry import Screen, blocks_of, may_break_symmetry
+from unitation.blocks.model import BlockModel
+from unitation.blocks.patterns import Pattern
 from unitation.matrices import crossover_tensor, mutation_matrix
 from unitation.model import UnitationModel
 
-__all__ = ["UnitationModel", "crossover_tensor", "mutation_matrix"]
+__all__ = [
+    "BlockModel",
+    "Pattern",
+    "Screen",
+    "UnitationModel",
+    "blocks_of",
+    "crossover_tensor",
+    "may_break_symmetry",
+    "mutation_matrix",
+]

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +69,16 @@ class Partition(Simplex, ABC):
     def refines(self, other: Partition) -> bool:
         """Whether each class is known to lie within one of another partition's, so that `convert` lists no strings."""
         return False
+
+    def parents(self, coarser: Partition) -> Array:
+        """The class of a partition that this one `refines` in which each class lies."""
+        return _nesting(self, coarser).parents
+
+    def spread(self, p: Array, coarser: Partition, arithmetic: Arithmetic = FLOAT64) -> Array:
+        """The same population as `p`, which is on a partition that this one `refines`, unchecked."""
+        parents, shares, float_shares = _nesting(self, coarser)
+        population: Array = p[parents] * (float_shares if arithmetic.is_float else arithmetic.array(shares))
+        return population
 
     def singles_out(self, strings: Array) -> bool:
         """Whether each of these rows of bits is alone in its class, so that any mixture of them is a state."""
@@ -149,13 +160,10 @@ class Partition(Simplex, ABC):
         if source == self:
             return self.validate(population, arithmetic)
         if self.refines(source):
-            parents, sizes = source.class_of(self.representatives()), source.class_sizes()
-            shares = [Fraction(size, sizes[parent]) for size, parent in zip(self.class_sizes(), parents, strict=True)]
-            spread: Array = source.validate(population, arithmetic)[parents] * arithmetic.array(shares)
-            return spread
+            return self.spread(source.validate(population, arithmetic), source, arithmetic)
         if source.refines(self):
             p = arithmetic.zeros(self.size)
-            np.add.at(p, self.class_of(source.representatives()), source.validate(population, arithmetic))
+            np.add.at(p, source.parents(self), source.validate(population, arithmetic))
             return p
         return self.project(source.lift(population, arithmetic), arithmetic)
 
@@ -202,6 +210,19 @@ class Partition(Simplex, ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(length={self.length})"
+
+
+class _Nesting(NamedTuple):
+    parents: Array
+    shares: list[Fraction]
+    float_shares: Array
+
+
+@lru_cache(maxsize=64)
+def _nesting(finer: Partition, coarser: Partition) -> _Nesting:
+    parents, sizes = coarser.class_of(finer.representatives()), coarser.class_sizes()
+    shares = [Fraction(size, sizes[parent]) for size, parent in zip(finer.class_sizes(), parents, strict=True)]
+    return _Nesting(parents, shares, FLOAT64.array(shares))
 
 
 class LabelledSimplex(Simplex):

@@ -40,7 +40,9 @@ def rates_vary(ga: GA) -> bool:
 
 def locus_rates(ga: GA) -> Sequence[Hashable]:
     """For each locus, something that is equal where mutation is."""
-    return list(zip(*ga.mutation.locus_rates(ga.length), strict=True)) if rates_vary(ga) else [None] * ga.length
+    if isinstance(ga.mutation, BitFlip) and rates_vary(ga):
+        return list(zip(*ga.mutation.locus_rates(ga.length), strict=True))
+    return [None] * ga.length
 
 
 class FitnessInvariance:
@@ -129,7 +131,7 @@ def _read(term: Any) -> tuple[_Support, Sequence[Number]] | None:
         return None
     table = np.array(term.values, dtype=object) if isinstance(term, TableTerm) else function_values(term, True)
     values = table[(1 << np.arange(len(loci) + 1)) - 1]
-    return ((loci,), values) if np.array_equal(values[unitations(len(loci))], table) else None
+    return ((loci,), values.tolist()) if np.array_equal(values[unitations(len(loci))], table) else None
 
 
 def grouped[Item](items: Iterable[Item], keys: Iterable[Hashable]) -> list[tuple[Item, ...]]:

@@ -11,7 +11,7 @@ import numpy as np
 from fullmodel import crossover_distribution, flip_rates, mutation_distribution, per_locus, walsh_sums
 from gacore.arithmetic import FLOAT64
 from gacore.crossover import Crossover, CutCrossover, GeneticMap, MaskCrossover, UniformCrossover
-from gacore.mutation import BitFlip, MaskMutation, Mutation
+from gacore.mutation import BitFlip, CountMutation, MaskMutation, Mutation
 from gacore.scalars import Array, Number
 from gacore.strings import as_bits, unitations
 
@@ -33,6 +33,9 @@ def moved(strings: Array, operator: Operator, rng: np.random.Generator) -> Array
         flips = np.arange(length) == rng.integers(length, size=(count, 1))
     elif isinstance(operator, MaskMutation):
         flips = _listed_masks(operator.probabilities, count, length, rng)
+    elif isinstance(operator, CountMutation):
+        counts = rng.choice(length + 1, (count, 1), p=operator.count_probabilities(length))
+        flips = rng.permuted(np.arange(length) < counts, axis=1)
     else:
         flips = rng.random(strings.shape) < FLOAT64.array(flip_rates(operator, length))
     flipped: Array = strings ^ flips

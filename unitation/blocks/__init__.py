@@ -1,0 +1,1 @@
+"""The infinite-population model on the numbers of ones in several blocks of loci."""
