@@ -10,26 +10,29 @@ from gacore.scalars import Array
 from gacore.validation import COUNT
 from gadyn.cli.output import note
 from gadyn.dynamics.engines import ENGINES, engine_for
+from gadyn.dynamics.region import Region
 
 
 def build_model(ga: GA, choice: str | None, digits: str | None = None, strings: Array | None = None) -> Engine:
     """The model that --model and --digits ask for, able to start from `strings`."""
     arithmetic = FLOAT64 if digits is None else Digits(COUNT.check("--digits", digits))
-    return engine_for(ga, arithmetic, engine=choice, strings=strings)(ga, arithmetic)
+    return engine_for(ga, arithmetic, engine=choice, strings=strings)(ga, arithmetic=arithmetic)
 
 
 def whole_answer[Answer](
     analyse: Callable[[Engine], Answer], model: Engine, choice: str | None, affordable: int
 ) -> Answer:
-    """`analyse(model)`, and again on strings if symmetry breaks and the length is at most `affordable`."""
+    """`analyse(model)`, and again on strings if classes give less and the length is at most `affordable`."""
     answer = analyse(model)
-    if choice is not None or not _is_uncounted(answer):
+    # A region on classes joins up slices where it has asymmetric attractors, and on strings follows their curves.
+    is_sliced = isinstance(answer, Region) and answer.asymmetric and model.length <= affordable
+    if choice is not None or not (is_sliced or _is_uncounted(answer)):
         return answer
     full = ENGINES["full"]
     refusal = full.refusal(model.ga, model.arithmetic)
     if refusal is not None or model.length > affordable:
         way = "`gadyn simulate` shows where runs go" if refusal else "--model full searches for them, slowly"
-        note(f"symmetry breaks, and at length {model.length} the asymmetric attractors are left uncounted; {way}")
+        note(f"symmetry breaks, and at length {model.length} some asymmetric attractors may be left uncounted; {way}")
         return answer
     note("symmetry breaks, so moving to the full model")
     try:

@@ -140,7 +140,7 @@ class BranchSet:
             stops.append(Closes(later))
         curve = trace(problem, start, stops)
         for _ in range(2):
-            curve = _with_limit_at_zero(problem, curve).turned()
+            curve = with_limit_at_zero(problem, curve).turned()
         mark_bifurcations(problem, curve)
         pieces = _arms(_stable_part(curve) if self.stable_only else curve) if self.phases_alike else [curve]
         for piece in pieces:
@@ -293,7 +293,7 @@ def _reaches_a_face(problem: ContinuationProblem, points: list[Point]) -> Ending
     return Ending.BOUNDARY
 
 
-def _with_limit_at_zero(problem: FixedPointProblem, curve: Curve) -> Curve:
+def with_limit_at_zero(problem: FixedPointProblem, curve: Curve) -> Curve:
     """On the way to a rate of 0, float64 loses the slowest modes. A curve that has come to rest by then has ended."""
     axis, last = problem.axes[0], curve.points[-1]
     earlier = [point for point in curve.points if point.position[-1] > last.position[-1] + 1]

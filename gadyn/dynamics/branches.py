@@ -38,9 +38,9 @@ class Findings:
         found, axis = exploration.branches, exploration.axis
         _agree_on_junctions(found)
         for curve in found.curves:
-            branch = _branch(curve)
+            branch = as_branch(curve)
             self.branches.append(
-                _ended_at(_bridged(branch, list(map(axis.value, found.bridged())), axis), axis, jumps or [])
+                ended_at(_bridged(branch, list(map(axis.value, found.bridged())), axis), axis, jumps or [])
             )
             stable = stable_flags(curve.points)[0]
             slowest = slowest_points(curve.problem, curve.points, stable)
@@ -52,7 +52,7 @@ class Findings:
         self.unfinished += [f"there are more than {MOST_CURVES} branches, and the rest were left out"] * found.full
         if not isinstance(found.problem.model, Iterated) and flips(found):
             cycles = _doubled(found, phases_alike=False)
-            self.cycles += map(_branch, cycles.curves)
+            self.cycles += map(as_branch, cycles.curves)
             places = (f"{axis.name} = {axis.shown(t):.6g}" for t in cycles.failures())
             self.unfinished += [f"a branch of period 2 could not be followed past {place}" for place in places]
         return self
@@ -99,7 +99,7 @@ def _agree_on_junctions(found: BranchSet) -> None:
             point.position = better.position
 
 
-def _branch(found: ChartedCurve) -> Branch:
+def as_branch(found: ChartedCurve) -> Branch:
     problem, curve, model = found.problem, found.curve, found.problem.model
     curve = curve if curve.points[0].position[-1] <= curve.points[-1].position[-1] else curve.turned()
     points, period = curve.points, model.period if isinstance(model, Iterated) else 1
@@ -141,7 +141,7 @@ def _bridged(branch: Branch, continua: list[float], axis: Axis) -> Branch:
     )
 
 
-def _ended_at(branch: Branch, piece: Axis, jumps: list[float]) -> Branch:
+def ended_at(branch: Branch, piece: Axis, jumps: list[float]) -> Branch:
     """A branch that is marked where it reaches a jump, and ends at its very value."""
     values, kinds, ends = branch.values.copy(), list(branch.kinds), list(branch.ends)
     for end in (0, -1):

@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 
 from gacore.errors import InputError, SolverError
 from gacore.model import Model
+from gacore.partitions import BlockClasses, Strings
+from gacore.partitions.invariance import grouped
 from gacore.scalars import Array, Number
 from gacore.stored import stored_as
 from gadyn.dynamics.models import column_name, commonest
+from gadyn.dynamics.points import caveat, searched_line
 from gadyn.results.base import Result, along
 from gadyn.results.drawing import draw
 from gadyn.results.text import Columns
@@ -29,7 +32,21 @@ type Count = tuple[Number, Number, int]
 class Bifurcation(Result):
     """Where a fixed point changes its nature.
 
-    `kind` is "fold", "branch-point", "flip", "neimark-sacker", "symmetry-breaking", "border-collision" or "jump".
+    Attributes
+    ----------
+    kind : str
+        "fold", "branch-point", "flip", "neimark-sacker", "symmetry-breaking", "border-collision" or "jump".
+    value : number
+        That of the diagram's parameter.
+    population : ndarray
+        The fixed point there.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> diagram = gd.bifurcation_diagram(gd.UnitationModel(gd.GA(gd.Needle(10, 6))))
+    >>> [(point.kind, round(point.value, 6)) for point in diagram.bifurcations]
+    [('fold', 0.083702), ('fold', 0.113086)]
     """
 
     kind: str
@@ -39,6 +56,8 @@ class Bifurcation(Result):
     residual: Number = None
     changes_stability: bool = False
     """Whether a stable fixed point appears, vanishes or loses its stability here."""
+    multiplicity: int = 1
+    """How many images an asymmetric point has. Its `population` is summed over the classes of the diagram's model."""
 
     def headline(self) -> str:
         return f"{self.kind.capitalize()} at {float(self.value):.10g}"
@@ -53,6 +72,22 @@ class Branch(Result):
     """A curve of fixed points, or of points of period 2. It runs on through folds.
 
     The points at which it bifurcates are among its own. They have a `kinds` entry and are not `stable`.
+
+    Attributes
+    ----------
+    values, mean_fitness, stable : ndarray
+        The parameter, the mean fitness and the stability at each point.
+    populations : ndarray
+        One row for each point.
+    kinds : tuple of str
+        The bifurcation at each point, or "".
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> diagram = gd.bifurcation_diagram(gd.UnitationModel(gd.GA(gd.Needle(10, 6))))
+    >>> diagram.branches[0].kinds.count("fold")
+    2
     """
 
     values: Array = along("point")
@@ -69,6 +104,10 @@ class Branch(Result):
     """Why the branch ends, at its first point and at its last."""
     phases: Array | None = along("point", "phase", default=None)
     """For a period above 1, the mean fitness at each step of the cycle."""
+    classes: BlockClasses | None = None
+    """For an asymmetric family, the finer classes that its `populations` are on."""
+    multiplicity: int = 1
+    """The number of images in that family."""
 
     def stretches(self, flags: Array) -> list[tuple[int, int]]:
         """The first and last index of each run of `flags`, out to the bifurcations that end it."""
@@ -90,6 +129,7 @@ class Branch(Result):
         what = "fixed points" if self.period == 1 else f"points of period {self.period}"
         ending = "" if self.complete else ", not followed to its end"
         reasons = f" ({'; '.join(dict.fromkeys(self.ends))})" * all(self.ends)
+        what += f" with {self.multiplicity:,} images on the blocks {self.classes}," * (self.classes is not None)
         return f"Branch of {what} over {self.values.min():.6g} to {self.values.max():.6g}{ending}{reasons}"
 
     def columns(self) -> Columns:
@@ -100,7 +140,28 @@ class Branch(Result):
 @stored_as("Diagram")
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagram(Result):
-    """The fixed points of a model along one parameter."""
+    """The fixed points of a model along one parameter.
+
+    Attributes
+    ----------
+    branches : tuple of Branch
+        The model's own fixed points.
+    asymmetric : tuple of Branch
+        One for each family of attractors that break the model's symmetry.
+    bifurcations : tuple of Bifurcation
+        Those of both, by rising value.
+    bistable_intervals : list of pairs
+        Where two or more fixed points are stable among all populations.
+    complete : bool
+        Whether every branch was followed to its end.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> diagram = gd.bifurcation_diagram(gd.UnitationModel(gd.GA(gd.Jump(4, 2))))
+    >>> diagram.stable_count([0.01, 0.05]).tolist(), round(diagram.folds[0], 6)
+    ([7, 1], 0.032301)
+    """
 
     model: Model
     parameter: str
@@ -114,7 +175,7 @@ class Diagram(Result):
     open_ends: list[tuple[bool, bool]]
     """For each bistable interval, whether it ends below and above only because the range does."""
     uncounted_intervals: list[Interval]
-    """Where a point is stable only among symmetric populations, so that there are attractors unseen."""
+    """Where the search for asymmetric attractors was cut short, so that the counts are only lower bounds."""
     stable_counts: list[Count]
     """(low, high, the number of stable fixed points), across as much of the range as is known."""
     cycles: tuple[Branch, ...] = ()
@@ -131,6 +192,12 @@ class Diagram(Result):
     """Whether theory says that the model has no other branches among its own states."""
     stable_only: bool = False
     period: int = 1
+    asymmetric: tuple[Branch, ...] = ()
+    """The attractors that break the model's symmetry: one branch for each family, for as long as it attracts."""
+    searched: tuple[str, ...] = ()
+    """The sizes of the finer blocks on which they were sought, as `BlockClasses` prints them."""
+    unchecked: str | None = None
+    """As `FixedPoint.unchecked`."""
 
     @property
     def complete(self) -> bool:
@@ -150,7 +217,8 @@ class Diagram(Result):
 
     def counts_or_unknown(self, value: ArrayLike) -> Any:
         """`stable_count`, with −1 where it is unknown."""
-        values, counts = np.asarray(value, dtype=float), np.full(np.shape(value), -1)
+        is_huge = any(count > np.iinfo(np.int64).max for *_, count in self.stable_counts)
+        values, counts = np.asarray(value, dtype=float), np.full(np.shape(value), -1, object if is_huge else np.int64)
         for low, high, count in reversed(self.stable_counts):
             counts[(float(low) <= values) & (values <= float(high))] = count
         return counts[()]
@@ -166,14 +234,13 @@ class Diagram(Result):
         )
         for (low, high), (open_low, open_high) in zip(self.bistable_intervals, self.open_ends, strict=True):
             most = max(n for start, end, n in self.stable_counts if low <= start and end <= high)
-            notes = [f"up to {most} stable points"] * (most > 2)
+            notes = [f"up to {most:,} stable points"] * (most > 2)
             if open_low or open_high:
                 notes.append(f"open {' and '.join(['below'] * open_low + ['above'] * open_high)}, where the range ends")
             lines.append(f"Bistable for {self._between(low, high)}" + (f" ({'; '.join(notes)})" if notes else ""))
         lines += [
-            f"Symmetry breaks for {self._between(low, high)}: the asymmetric attractors are uncounted, "
-            "and FullModel finds them"
-            for low, high in self.uncounted_intervals
+            f"Asymmetric attractors may be uncounted for {self._between(*pair)}: the search for them was cut short"
+            for pair in self.uncounted_intervals
         ]
         if len(lines) == 1 and self.complete:
             lines.append(f"{'There is' if self.exhaustive else 'Found'} no value with two stable {what}")
@@ -187,7 +254,13 @@ class Diagram(Result):
             f"A branch stands upright at {self.parameter} = {value:.10g}: in float64, a continuum of fixed points"
             for value in self.continua
         ]
-        return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
+        lines += [
+            f"{branch.multiplicity:,} asymmetric attractors on the blocks {branch.classes} for {self._between(*pair)}"
+            for branch in self.asymmetric
+            for pair in branch.intervals(branch.stable)
+        ]
+        lines += [] if self.asymmetric else [line[:-1] for line in searched_line(self.searched)]
+        return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished]) + caveat(self.unchecked)[:-1]
 
     def varied_parameters(self) -> tuple[str, ...]:
         return (self.parameter,)
@@ -195,20 +268,30 @@ class Diagram(Result):
     def _between(self, low: Number, high: Number) -> str:
         return f"{float(low):.10g} < {self.parameter} < {float(high):.10g}"
 
+    def _families(self) -> dict[int, int]:
+        """{index: multiplicity} of the bifurcations to show. On strings, images share their value and mean fitness."""
+        if not isinstance(self.model.space, Strings):
+            return {index: point.multiplicity for index, point in enumerate(self.bifurcations)}
+        keys = ((p.kind, f"{float(p.value):.8e}", f"{float(p.mean_fitness):.8e}") for p in self.bifurcations)
+        return {alike[0]: len(alike) for alike in grouped(range(len(self.bifurcations)), keys)}
+
     def shown_columns(self) -> Columns:
+        families = self._families()
+        points = [self.bifurcations[index] for index in families]
         return {
-            "bifurcation": [point.kind for point in self.bifurcations],
-            self.parameter: [point.value for point in self.bifurcations],
-            column_name(self.model): [point.mean_fitness for point in self.bifurcations],
-            **commonest(self.model, [point.population for point in self.bifurcations]),
+            "bifurcation": [point.kind for point in points],
+            self.parameter: [point.value for point in points],
+            column_name(self.model): [point.mean_fitness for point in points],
+            **({"multiplicity": list(families.values())} if max(families.values(), default=1) > 1 else {}),
+            **commonest(self.model, [point.population for point in points]),
         }
 
     def columns(self) -> Columns:
         """One row for each point of each branch."""
-        branches = (*self.branches, *self.cycles)
         tables = [
             {"branch": [index] * len(b.values), "period": [b.period] * len(b.values), **b.columns()}
-            for index, b in enumerate(branches)
+            | ({"multiplicity": [b.multiplicity] * len(b.values)} if self.asymmetric else {})
+            for index, b in enumerate((*self.branches, *self.cycles, *self.asymmetric))
         ]
         names = {"value": self.parameter, "mean_fitness": column_name(self.model)}
         return {

@@ -1,20 +1,26 @@
 """Finding fixed points, stable or not."""
 
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from gacore.errors import SolverError
+from gacore.engine import Engine
+from gacore.errors import LimitError, SolverError
 from gacore.model import Model
+from gacore.partitions import Strings
 from gacore.scalars import Array
 from gacore.spaces import StateLike
 from gadyn.dynamics import peaks
 from gadyn.dynamics.charts import Charts
 from gadyn.dynamics.cycles import iterated
-from gadyn.dynamics.equations import LARGEST_DENSE_SOLVE, LARGEST_DENSE_SPECTRUM, solve_fixed_point
+from gadyn.dynamics.equations import LARGEST_DENSE_SOLVE, LARGEST_DENSE_SPECTRUM, Solved, solve_fixed_point
+from gadyn.dynamics.families import FamilySearch, Refinements
 from gadyn.dynamics.homotopy import complete_along_homotopy
+from gadyn.dynamics.images import first_images
 from gadyn.dynamics.judging import as_fixed_point, not_isolated, stability_of
 from gadyn.dynamics.models import as_state, has_digits, numerical
 from gadyn.dynamics.points import FixedPoint, FixedPoints
@@ -23,6 +29,7 @@ from gadyn.dynamics.search import Budget, Search, Start
 from gadyn.dynamics.theory import listed_fixed_points
 from gadyn.numerics.tolerances import DIFFERENCE
 from gadyn.results.progress import Report, progress
+from unitation import Pattern, blocks_of, may_break_symmetry
 
 
 def find_fixed_point(model: Model, guess: StateLike) -> FixedPoint:
@@ -80,6 +87,8 @@ def fixed_points(
     starts from the model's own starts, between the points found and at random, and each point is followed in the
     mutation rate to the others on its branch. No search can promise a complete list.
 
+    A model on classes also gets the attractors with less symmetry than its own populations, in `asymmetric`.
+
     Parameters
     ----------
     model : Model
@@ -115,9 +124,48 @@ def fixed_points(
             found = replace(found, exhaustive=True)
         elif not (stable_only and period == 1) or (points := peaks.attractors(floats, guesses, (), report)) is None:
             points, found = _searched(floats, guesses, found, report)
-    kept = (_in_own_numbers(model, point) for point in points if point.stable or not stable_only)
-    uncounted = any(point.stable_in_model and point.margin > 0 for point in points)
-    return replace(found, points=tuple(sorted(kept, key=_rank)), uncounted=uncounted)
+        if period == 1:
+            found = _with_asymmetric(floats, points, found)
+    # An attractor of the classes can be exactly neutral among strings, as under one-way mutation.
+    wanted = (point for point in points if not stable_only or (point.stable_in_model and point.margin <= 0))
+    kept = sorted((_in_own_numbers(model, point) for point in wanted), key=_rank)
+    return replace(found, points=tuple(_in_families(floats, kept)))
+
+
+def _with_asymmetric(model: Model, points: list[FixedPoint], found: FixedPoints) -> FixedPoints:
+    broken = [point.population for point in points if point.stable_in_model and point.margin > 0]
+    if not isinstance(model, Engine) or (space := blocks_of(model)) is None:
+        return replace(found, uncounted=bool(broken))
+    if not may_break_symmetry(model):
+        return found
+    search, asymmetric = FamilySearch(model, Refinements()), []
+    for family in search.run(Pattern.of_population(space, space, state, 0)[0] for state in broken):
+        # As for a large full model, the whole spectrum waits until it is asked for.
+        point = as_fixed_point(family.model, family.point, complete=False).with_fields(
+            eigenvalues=FixedPoint.eigenvalues, multiplicity=family.pattern.multiplicity
+        )
+        if has_digits(found.model):
+            with suppress(LimitError):  # the finer classes may be too many for more digits
+                point = _in_own_numbers(family.model.with_arithmetic(found.model.arithmetic), point)
+        asymmetric.append(point)
+    return replace(
+        found,
+        asymmetric=tuple(sorted(asymmetric, key=_rank)),
+        searched=tuple(dict.fromkeys(map(str, search.refinements.models))),
+        uncounted=search.is_cut_short,
+    )
+
+
+def _in_families(model: Model, points: list[FixedPoint]) -> list[FixedPoint]:
+    """On strings, each point with the number of its images, of which the first stands for the rest."""
+    if not isinstance(model.space, Strings) or len(points) < 2:
+        return points
+    firsts = first_images([point.population for point in points], model.symmetry.permutations())
+    sizes = Counter(firsts)
+    return [
+        point.with_fields(multiplicity=sizes[first], is_image=first != index) if sizes[first] > 1 else point
+        for index, (point, first) in enumerate(zip(points, firsts, strict=True))
+    ]
 
 
 def _searched(
@@ -132,15 +180,24 @@ def _searched(
     ):
         complete_along_homotopy(search)
         search.run(budget._replace(seeds=0, patience=budget.patience * 4 * search.misses_a_point))
-    points = []
-    for done, point in enumerate(search.points):
-        report(done, len(search.points))
-        if not (found.stable_only and stability_of(model, point).unstable):
-            points.append(as_fixed_point(model, point))
+    points = _judged_by_family(model, search.points, found, report)
     if not all(point.isolated for point in points):
         raise not_isolated()
     is_short = search.full or (search.misses_a_point and not found.stable_only)
     return points, replace(found, known_incomplete=is_short, untried_seeds=budget.leaves_seeds(model))
+
+
+def _judged_by_family(model: Model, solved: list[Solved], found: FixedPoints, report: Report) -> list[FixedPoint]:
+    """Images share their eigenvalues, so only the first of each family is judged."""
+    permutations = model.symmetry.permutations() if found.period == 1 else ()
+    points: dict[int, FixedPoint] = {}
+    for index, first in enumerate(first_images([point.state for point in solved], permutations)):
+        report(index, len(solved))
+        if first in points:
+            points[index] = points[first].with_fields(population=solved[index].state)
+        elif first == index and not (found.stable_only and stability_of(model, solved[index]).unstable):
+            points[index] = as_fixed_point(model, solved[index])
+    return list(points.values())
 
 
 def _rank(point: FixedPoint) -> tuple[float, ...]:

@@ -18,13 +18,13 @@ from gadyn.numerics.tolerances import LOOSEST, NUDGE, RESOLVED, SAFETY
 _MODES_TRIED = 4
 
 
-def stability_of(model: Model, point: Solved, *, complete: bool = False) -> Stability:
+def stability_of(model: Model, point: Solved, *, complete: bool = False, exact: bool = False) -> Stability:
     """Where the point's error could hide a margin, what it really does to the margins is measured."""
     chart = point.chart
     error = min(float((point.error * chart.visibility(point.x)).max()), LOOSEST)
     with np.errstate(all="ignore"):
         equations = Equations(model, chart, point.x)
-        found = compute_stability(equations, error, complete=complete)
+        found = compute_stability(equations, error, complete=complete, exact=exact)
         if point.is_singular or not (found.marginal or (found.outer and not found.outer.clear)):
             return found
         found = compute_stability(equations, 0.0, complete=complete, exact=True)
@@ -71,10 +71,10 @@ def not_isolated(where: str = "") -> NotIsolatedError:
     )
 
 
-def as_fixed_point(model: Model, point: Solved) -> FixedPoint:
+def as_fixed_point(model: Model, point: Solved, *, complete: bool = True) -> FixedPoint:
     """A solution with its stability. A cycle is given by the phase with the least mean fitness."""
     model.conditioning.require_smooth(point.state)
-    found = stability_of(model, point, complete=True)
+    found = stability_of(model, point, complete=complete, exact=True)
     isolated, orbit = is_isolated(model, point, found), orbit_of(model, point.state)
     orbit = np.roll(orbit, -int(np.argmin(model.observe(orbit))), axis=0)
     state, overall = orbit[0], found.overall
@@ -90,6 +90,7 @@ def as_fixed_point(model: Model, point: Solved) -> FixedPoint:
         margin=overall.clear,
         isolated=isolated,
         error=point.position_error,
+        unchecked=model.symmetry.unchecked if overall.clear < 0 else None,
         period=len(orbit),
         cycle=orbit if len(orbit) > 1 else None,
     )

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from gacore.arithmetic import Digits
 from gacore.errors import InputError
 from gacore.ga import GA
 from gacore.model import Model
+from gacore.partitions import BlockClasses, Partition
 from gacore.scalars import Array
+from gacore.spaces import Space
 
 
 def require_model(model: Any) -> Model:
@@ -51,3 +55,12 @@ def commonest(model: Model, populations: Sequence[Array]) -> dict[str, list[Any]
 
 def column_name(model: Model) -> str:
     return model.observable.replace(" ", "_")
+
+
+def summed(model: Model, space: Space, populations: Array) -> Array:
+    """A population of the model's classes or of finer ones, or rows of them, as frequencies of the model's own."""
+    if space == model.space or not (isinstance(space, BlockClasses) and isinstance(model.space, Partition)):
+        return populations
+    totals = np.zeros((model.space.size, *populations.shape[:-1]), dtype=populations.dtype)
+    np.add.at(totals, space.parents(model.space), populations.T)
+    return totals.T

@@ -18,6 +18,8 @@ from gadyn.dynamics.branches import Findings, followed_branches
 from gadyn.dynamics.detection import BRANCH_POINT, FOLD, stable_flags
 from gadyn.dynamics.diagram import Diagram
 from gadyn.dynamics.exploring import Exploration
+from gadyn.dynamics.families import MOST_WORK, Refinements
+from gadyn.dynamics.family_branches import followed_families
 from gadyn.dynamics.jumps import smooth_pieces
 from gadyn.dynamics.problem import FixedPointProblem
 from gadyn.numerics.tolerances import DIFFERENCE, LAST_STEP, LOOSEST, NUDGE, TINY
@@ -33,6 +35,7 @@ class Plane:
         self.has_kinks = self.surface.kink_count > 0 or any(smooth_pieces(model, axis)[1] for axis in axes)
         self.diagrams: dict[tuple[int, float], Diagram] = {}
         """By the axis that they run along and the other's coordinate."""
+        self._refinements = Refinements(4 * MOST_WORK)
         self._curves: list[tuple[BifurcationCurve, Curve]] = []
 
     def explore(self) -> None:
@@ -63,7 +66,8 @@ class Plane:
                 if other.at(2 * LOOSEST) < t < other.at(1 - 2 * LOOSEST):
                     raise
                 return self.slice(along, other.at(3 * LOOSEST if t < other.at(0.5) else 1 - 3 * LOOSEST))
-            self.diagrams[along, t] = diagram_of(model, axis, findings)
+            families = followed_families(model, axis, findings.branches, self._refinements)
+            self.diagrams[along, t] = diagram_of(model, axis, findings, families=families)
             for found in branches.curves:
                 stable = stable_flags(found.points)[0]
                 for index, point in enumerate(found.points[1:-1], start=1):

@@ -1,5 +1,6 @@
 """Fixed points and their stability, as results."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
@@ -9,11 +10,12 @@ import numpy as np
 
 from gacore.errors import InputError, LimitError, SolverError
 from gacore.model import Model
+from gacore.partitions import UnitationClasses
 from gacore.scalars import Array, Number
 from gacore.stored import stored_as
 from gadyn.dynamics.charts import Charts
 from gadyn.dynamics.equations import Equations
-from gadyn.dynamics.models import column_name, commonest, labels, numerical
+from gadyn.dynamics.models import column_name, commonest, labels, numerical, summed
 from gadyn.dynamics.stability import block_eigenvalues, compute_stability
 from gadyn.numerics.tolerances import ACCURACY, SAFETY
 from gadyn.results.base import Listing, Result, along
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LONGEST_FULL_SPECTRUM = 500
+_MOST_NAMED = 6
 
 
 def _eigenvalues(point: FixedPoint) -> Array:
@@ -41,10 +44,28 @@ def _eigenvalues(point: FixedPoint) -> Array:
 class FixedPoint(Result):
     """A population that a generation leaves unchanged.
 
-    `eigenvalues` are those of the model at hand, by falling modulus: all of them, but only the leading
-    ones past 1,024 strings, or where float64 cannot resolve the inner ones of hundreds of classes.
-    `spectral_radius` and `stable` speak of all populations of strings, whichever the model. For a user's
-    map, `population` is the state and `mean_fitness` its observable.
+    For a user's map, `population` is the state and `mean_fitness` its observable.
+
+    Attributes
+    ----------
+    population : ndarray
+        The frequency of each class or string of `model`.
+    eigenvalues : ndarray
+        Those of the model at hand, by falling modulus: all of them, but only the leading ones past 1,024 entries, or
+        where float64 cannot resolve the inner ones of hundreds of classes.
+    spectral_radius : float
+        The largest modulus among all populations of strings, whichever the model.
+    stable : bool
+        Whether it attracts among all populations of strings. `unchecked` says where that is not certain.
+    multiplicity : int
+        The number of its images, for a point of `FullModel` or an asymmetric one.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> point = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))[-1]
+    >>> point.stability, round(float(point.mean_fitness), 4)
+    ('stable', 1.8804)
     """
 
     model: Model
@@ -65,6 +86,12 @@ class FixedPoint(Result):
     period: int = 1
     cycle: Array | None = along("phase", "state", default=None)
     """For a period above 1, the populations of one turn. `population` is the first, and has the least mean fitness."""
+    multiplicity: int = 1
+    """How many images it has, itself included. On classes, each of the model's own points counts alone."""
+    is_image: bool = False
+    """Whether an earlier point of the same list stands for it in print and in figures."""
+    unchecked: str | None = None
+    """Where `stable` could not be decided among all populations of strings: what was checked, in words."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,6 +118,8 @@ class FixedPoint(Result):
         return (
             f"{what} ({self.stability}): {self.model.observable} {float(self.mean_fitness):.10g}, "
             f"spectral radius {radius}, residual {float(self.residual):.1e}"
+            + f", one of {self.multiplicity:,} images" * (self.multiplicity > 1)
+            + caveat(self.unchecked)
         )
 
     def columns(self) -> Columns:
@@ -98,18 +127,37 @@ class FixedPoint(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The distribution over classes or strings."""
-        return draw("points:plot_distributions", [self], ax)
+        return draw("points:plot_distributions", [self], ax, self.model)
 
 
 @stored_as("FixedPoints")
 @dataclass(frozen=True, eq=False, repr=False)
 class FixedPoints(Result, Listing[FixedPoint]):
-    """The fixed points that a search found, by rising mean fitness. There may be others."""
+    """A model's own fixed points by rising mean fitness, as a sequence, and the attractors that break its symmetry.
+
+    Attributes
+    ----------
+    stable_count : int
+        The number of attractors among all populations of strings, with every image counted.
+    asymmetric : tuple of FixedPoint
+        One attractor of each family that the model's classes cannot hold.
+    exhaustive : bool
+        Whether theory says that the model has no others among its own states. A search cannot promise that.
+    uncounted : bool
+        Whether the search for asymmetric attractors was cut short.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> points = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Jump(4, 2), mutation=0.005)))
+    >>> len(points), [point.multiplicity for point in points.asymmetric], points.stable_count
+    (1, [6], 7)
+    """
 
     model: Model
     points: tuple[FixedPoint, ...]
     uncounted: bool = False
-    """Whether a point is stable only among symmetric populations, so that there are attractors unseen."""
+    """Whether the search for asymmetric attractors was cut short, so that `stable_count` is only a lower bound."""
     known_incomplete: bool = False
     """Whether the points' indices, or their sheer number, show that the search missed some."""
     untried_seeds: bool = False
@@ -118,10 +166,24 @@ class FixedPoints(Result, Listing[FixedPoint]):
     """Whether theory says that the model has no others among its own states."""
     stable_only: bool = False
     period: int = 1
+    asymmetric: tuple[FixedPoint, ...] = ()
+    """The attractors that break the model's symmetry, one of each family, each on a `BlockModel` that holds it."""
+    searched: tuple[str, ...] = ()
+    """The sizes of the finer blocks on which they were sought, as `BlockClasses` prints them."""
 
     @property
     def _items(self) -> tuple[FixedPoint, ...]:
         return self.points
+
+    @property
+    def stable_count(self) -> int:
+        """The number of stable points among all populations of strings, with every image counted."""
+        return sum(bool(point.stable) for point in self) + sum(point.multiplicity for point in self.asymmetric)
+
+    @property
+    def families(self) -> tuple[FixedPoint, ...]:
+        """One point of each family: the model's own, and then the asymmetric ones."""
+        return *(point for point in self if not point.is_image), *self.asymmetric
 
     def headline(self) -> str:
         stable, cycles = sum(point.stable for point in self), f" of period {self.period}" * (self.period > 1)
@@ -129,8 +191,15 @@ class FixedPoints(Result, Listing[FixedPoint]):
         source = "Theory gives exactly" if self.exhaustive else "A numerical search found"
         rest = "; saddles were not sought" if self.stable_only else f", {stable} stable"
         lines = [f"{source} {counted(len(self), noun)}{cycles}{rest}."]
+        if len(self.families) < len(self):
+            lines[0] = f"{lines[0][:-1]}. Up to symmetry there are {len(self.families):,}."
+        if self.asymmetric:
+            count = self.stable_count - stable
+            lines.append(f"With {count:,} asymmetric attractors, {self.stable_count:,} are stable among all strings.")
+        lines += searched_line(self.searched)
         if self.uncounted:
-            lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them.")
+            lines.append("Asymmetric attractors may be uncounted: the search for them was cut short.")
+        lines += {caveat(point.unchecked).strip() for point in self.families if point.unchecked}
         if self.untried_seeds:
             lines.append("Only the highest peaks were tried: pass starts= to try others.")
         if self.known_incomplete:
@@ -138,25 +207,55 @@ class FixedPoints(Result, Listing[FixedPoint]):
         return "\n".join(lines)
 
     def shown_columns(self) -> Columns:
+        return self._table(self.families)
+
+    def _table(self, points: Sequence[FixedPoint]) -> Columns:
+        """These points end with the asymmetric ones."""
+        places = [commonest(point.model, [point.population]) for point in self.asymmetric]
+        own = commonest(self.model, [point.population for point in points[: len(points) - len(places)]])
+        has_images = any(point.multiplicity > 1 for point in points)
         return {
-            column_name(self.model): [point.mean_fitness for point in self],
-            **commonest(self.model, [point.population for point in self]),
-            "stability": [point.stability for point in self],
-            "spectral_radius": [point.spectral_radius for point in self],
-            "residual": [float(f"{float(point.residual):.1e}") for point in self],
+            column_name(self.model): [point.mean_fitness for point in points],
+            **({"multiplicity": [point.multiplicity for point in points]} if has_images else {}),
+            **(
+                {"blocks": [""] * len(own["commonest"]) + [str(p.model.space) for p in self.asymmetric]}
+                if places
+                else {}
+            ),
+            **{name: cells + [place[name][0] for place in places] for name, cells in own.items()},
+            "stability": [point.stability for point in points],
+            "spectral_radius": [point.spectral_radius for point in points],
+            "residual": [float(f"{float(point.residual):.1e}") for point in points],
         }
 
     def columns(self) -> Columns:
-        entries = np.array([point.population for point in self]).reshape(len(self), self.model.space.size).T
+        """A row for each of the model's own points, and one for each asymmetric family, summed over its classes."""
+        points = (*self, *self.asymmetric)
+        rows = [
+            *(point.population for point in self),
+            *(summed(self.model, p.model.space, p.population) for p in self.asymmetric),
+        ]
+        entries = np.array(rows).reshape(len(points), self.model.space.size).T
         return {
-            **self.shown_columns(),
-            "stable": [point.stable for point in self],
+            **self._table(points),
+            "stable": [point.stable for point in points],
             **{f"p[{label}]": entry for label, entry in zip(labels(self.model), entries, strict=True)},
         }
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Each point's distribution over classes or strings."""
-        return draw("points:plot_distributions", self.points, ax)
+        """Each family's distribution over the model's classes or strings."""
+        return draw("points:plot_distributions", self.families, ax, self.model)
+
+
+def caveat(unchecked: str | None) -> str:
+    return "" if unchecked is None else f"\nStability is not certain: {unchecked}."
+
+
+def searched_line(searched: Sequence[str]) -> list[str]:
+    if not searched:
+        return []
+    more = f" and {len(searched) - _MOST_NAMED} more" * (len(searched) > _MOST_NAMED)
+    return [f"Asymmetric attractors were sought on the blocks {', '.join(searched[:_MOST_NAMED])}{more}."]
 
 
 @stored_as("Spectrum")
@@ -164,7 +263,22 @@ class FixedPoints(Result, Listing[FixedPoint]):
 class Spectrum(Result):
     """Eigenvalues among all populations of strings, by falling modulus, each with its multiplicity.
 
-    `blocks` gives each one's symmetry type j, where 0 means that its mode keeps a population symmetric.
+    Attributes
+    ----------
+    eigenvalues : ndarray
+        Those of each block of the derivative.
+    multiplicities : tuple of int
+        How often each occurs.
+    blocks : ndarray
+        The index of each one's block, where 0 means that its mode keeps a population symmetric. For the unitation
+        model it is the symmetry type j.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> point = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(3, 6), mutation=0.1)))[0]
+    >>> sorted(gd.full_spectrum(point).multiplicities)
+    [1, 1, 1, 2, 2]
     """
 
     model: Model
@@ -197,7 +311,24 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
     """All 2^ℓ − 1 eigenvalues at a fixed point, among all populations of strings.
 
     At a symmetric population the derivative commutes with permutations of the loci, so it splits into
-    blocks j = 0 … ⌊ℓ/2⌋ of size ℓ − 2j + 1, each repeated C(ℓ, j) − C(ℓ, j − 1) times. That takes O(ℓ⁴) time.
+    blocks j = 0 … ⌊ℓ/2⌋ of size ℓ − 2j + 1, each repeated C(ℓ, j) − C(ℓ, j − 1) times. That takes O(ℓ⁴) time. With
+    several blocks of loci there is a j for each.
+
+    Parameters
+    ----------
+    point : FixedPoint
+        A point of any engine.
+
+    Returns
+    -------
+    Spectrum
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> point = gd.fixed_points(gd.UnitationModel(gd.GA(gd.Needle(10, 6), mutation=0.1)))[-1]
+    >>> sum(gd.full_spectrum(point).multiplicities)
+    1023
     """
     if not isinstance(point, FixedPoint):
         raise InputError(f"full_spectrum takes one fixed point, not {type(point).__name__}; pass points[0]")
@@ -207,14 +338,14 @@ def full_spectrum(point: FixedPoint) -> Spectrum:
             f"only the leading {len(point.eigenvalues)} of {model.space.dimension:,} eigenvalues can be had here, "
             "in point.eigenvalues; the rest need a larger matrix or more digits than float64 has"
         )
-    blocks = list(model.symmetry.blocks(point.population.astype(float)))
-    if len(blocks) > LONGEST_FULL_SPECTRUM // 2:
+    blocks = list(model.symmetry.spectrum_blocks(point.population.astype(float)))
+    if isinstance(model.space, UnitationClasses) and model.space.length > LONGEST_FULL_SPECTRUM + 1:
         raise LimitError(
             f"the full spectrum at length {model.space.dimension} would take many minutes, and the limit is "
             f"length {LONGEST_FULL_SPECTRUM}; point.spectral_radius already speaks of all populations"
         )
     parts = [point.eigenvalues, *(block_eigenvalues(block) for block in blocks)]
-    if any(len(part) < len(parts[0]) + 1 - 2 * j for j, part in enumerate(parts) if j):
+    if any(len(part) < len(block.scalings()[0]) for part, block in zip(parts[1:], blocks, strict=True)):
         raise SolverError("float64 cannot resolve the inner eigenvalues here; point.spectral_radius is unaffected")
     counts = [1, *(block.multiplicity for block in blocks)]
     values, types = np.concatenate(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])

@@ -21,7 +21,29 @@ if TYPE_CHECKING:
 @stored_as("Region")
 @dataclass(frozen=True, eq=False, repr=False)
 class Region(Result):
-    """How many fixed points are stable across a plane of two parameters. Pairs are in the order given."""
+    """How many fixed points are stable across a plane of two parameters. Pairs are in the order given.
+
+    Attributes
+    ----------
+    parameters : pair of str
+        The two paths.
+    curves, kinds : tuple
+        Curves of bifurcations, each with one pair of values to a row, and the kind along each.
+    cusps : list of pairs
+        Where two curves of folds meet.
+    counts : ndarray
+        The number of stable fixed points on the grid `first` × `second`, or −1 where it is unknown.
+    windows : dict or None
+        Where a parameter takes whole values: the bistable intervals of the other one, for each of them.
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(10, 6)))
+    >>> region = gd.bistability_region(model, ("mutation.rate", (0.05, 0.2)), ("landscape.length", (10, 11)))
+    >>> [round(end, 4) for end in region.windows[10][0]]
+    [0.0837, 0.1131]
+    """
 
     model: Model
     parameters: tuple[str, str]
@@ -40,10 +62,12 @@ class Region(Result):
     discrete: int | None = None
     """Which parameter that is, 0 or 1."""
     uncounted: bool = False
-    """Whether symmetry breaks somewhere, so that there are attractors that the model cannot see."""
+    """Whether the search for asymmetric attractors was cut short somewhere, so that counts are only lower bounds."""
     unfinished: tuple[str, ...] = ()
     slices: int | None = None
     """Where curves could not be followed, as across kinks: the number of diagrams that were joined up instead."""
+    asymmetric: bool = False
+    """Whether the counts include attractors that break the model's symmetry."""
 
     @property
     def complete(self) -> bool:
@@ -71,7 +95,7 @@ class Region(Result):
                 f"Joined up from diagrams at {self.slices} values of {self.parameters[1]}; cusps may be missed"
             )
         if self.uncounted:
-            lines.append("Symmetry breaks: the asymmetric attractors are uncounted, and FullModel finds them")
+            lines.append("Asymmetric attractors may be uncounted: the search for them was cut short")
         return "\n".join(lines + [f"Incomplete: {what}" for what in self.unfinished])
 
     def varied_parameters(self) -> tuple[str, ...]:

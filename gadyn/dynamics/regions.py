@@ -10,9 +10,10 @@ from gacore.errors import InputError, LimitError
 from gacore.model import Model, Path
 from gacore.scalars import Array
 from gacore.validation import is_sequence
-from gadyn.dynamics.axis import Axis, holding, path_name
+from gadyn.dynamics.axis import Axis, Span, holding, path_name
 from gadyn.dynamics.bifurcations import bifurcation_diagram
 from gadyn.dynamics.diagram import Diagram
+from gadyn.dynamics.engines import model_over
 from gadyn.dynamics.models import numerical
 from gadyn.dynamics.plane import Plane
 from gadyn.dynamics.region import Region
@@ -22,13 +23,32 @@ MOST_WHOLE_VALUES = 1001
 _SLICES = 33
 
 
-def bistability_region(model: Model, first: tuple[Path, Any], second: tuple[Path, Any]) -> Region:
+def bistability_region(model: Model, first: tuple[Path, Span | None], second: tuple[Path, Span | None]) -> Region:
     """Where in the plane of two parameters there are how many stable fixed points.
 
-    Each parameter is a pair (path, (low, high)). Folds, and every other bifurcation that changes
-    stability, are followed through the plane from diagrams along its edges and middle, and cusps are
-    solved for. A parameter that takes whole numbers, or is given a list of more than two values, gets one
-    diagram for each value, and `windows` holds their bistable intervals.
+    Folds, and every other bifurcation that changes stability, are followed through the plane from diagrams along its
+    edges and middle, and cusps are solved for. Where there are kinks or asymmetric attractors, diagrams across the
+    plane are joined up instead.
+
+    Parameters
+    ----------
+    model : Model
+        An engine, a `Map`, or a model of your own.
+    first, second : tuple
+        Each is a pair (path, (low, high)). A parameter that takes whole numbers, or is given a list of more than two
+        values, gets one diagram for each value, and `windows` holds their bistable intervals.
+
+    Returns
+    -------
+    Region
+
+    Examples
+    --------
+    >>> import gadyn as gd
+    >>> model = gd.UnitationModel(gd.GA(gd.Needle(10, 6)))
+    >>> region = gd.bistability_region(model, ("mutation.rate", (0.05, 0.2)), ("crossover.rate", (0.5, 1)))
+    >>> region.stable_count(0.1, 1), len(region.cusps)
+    (2, 1)
     """
     floats = numerical(model)
     for pair in (first, second):
@@ -42,11 +62,13 @@ def bistability_region(model: Model, first: tuple[Path, Any], second: tuple[Path
     for index, values in enumerate(listed):
         if values is not None:
             return _windows(model, floats, (first, second), index, values)
+    model = model_over(model_over(model, *first), *second)
+    floats = numerical(model)
     plane = Plane(floats, [Axis.of(floats, *pair) for pair in (first, second)])
     grids = [axis.grid(GRID) for axis in plane.axes]
     if not plane.has_kinks:
         plane.explore()
-    is_sliced = plane.has_kinks or plane.stalled
+    is_sliced = plane.has_kinks or plane.stalled or any(diagram.asymmetric for diagram in plane.diagrams.values())
     if is_sliced:
         curves, kinds, counts = _from_slices(plane, grids)
     else:
@@ -64,6 +86,7 @@ def bistability_region(model: Model, first: tuple[Path, Any], second: tuple[Path
         uncounted=any(diagram.uncounted_intervals for diagram in plane.diagrams.values()),
         unfinished=tuple(dict.fromkeys(note for diagram in plane.diagrams.values() for note in diagram.unfinished)),
         slices=_SLICES if is_sliced else None,
+        asymmetric=any(diagram.asymmetric for diagram in plane.diagrams.values()),
     )
 
 
@@ -117,6 +140,7 @@ def _windows(model: Model, floats: Model, pairs: Sequence[tuple[Path, Any]], ind
             for value, diagram in zip(values, diagrams, strict=True)
             for note in diagram.unfinished
         ),
+        asymmetric=any(diagram.asymmetric for diagram in diagrams),
     )
 
 

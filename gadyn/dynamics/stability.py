@@ -35,6 +35,7 @@ from gadyn.numerics.tolerances import (
 
 FAR_INSIDE = log(NEAR_THE_CIRCLE)
 _INVADING_GENERATIONS = 8
+_LARGEST_DENSE_BLOCK = 100
 
 
 class Margin(NamedTuple):
@@ -206,6 +207,13 @@ def outer_margin(
 
 
 def _block_margin(block: SymmetryBlock, ignore_below: float, error: float, exact: bool) -> Margin:
+    if block.operator is not None:
+        (apply, size), scale = block.operator(), block.scalings()[0]
+        if size <= _LARGEST_DENSE_BLOCK:
+            value = leading_eigenvalues(rescaled(block.matrix(), scale))[0]
+        else:
+            value = arnoldi(lambda v: apply(scale * v) / scale, size, 1)[0][0]
+        return Margin(log(max(abs(value), TINY)), max(error, ACCURACY / SAFETY), value)
     matrix = block.matrix()
     if matrix.min() < 0 < matrix.max():
         return Margin(log(max(abs(block_eigenvalues(block)[0]), TINY)), error)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -9,13 +10,15 @@ import numpy as np
 from gacore import balls
 from gacore.arithmetic import BALLS, Digits
 from gacore.engine import Engine
-from gacore.errors import InputError, SolverError
+from gacore.errors import InputError, LimitError, SolverError
 from gacore.scalars import Array
 from gacore.stored import stored_as
 from gacore.validation import Scalars
+from gadyn.dynamics.points import FixedPoints
 from gadyn.dynamics.refinement import refine_fixed_point, require_engine
 from gadyn.results.base import Listing, Result, along
 from gadyn.results.text import Columns
+from unitation import Pattern, blocks_of
 
 MOST_STATES = 512
 _FIRST_BITS = 128
@@ -182,7 +185,8 @@ def certify_all(points: Iterable[Point]) -> Certificates:
     Parameters
     ----------
     points : iterable of FixedPoint or ExactFixedPoint
-        A point that is given twice counts once.
+        A point that is given twice counts once. The result of `fixed_points` brings its asymmetric attractors too, and
+        each counts with its images.
 
     Returns
     -------
@@ -207,6 +211,15 @@ def certify_all(points: Iterable[Point]) -> Certificates:
         except SolverError as error:
             failures.append(f"point {index} is not certified: {error}")
     stable, unstable = (_count_distinct(c for c in certificates if c.stable == kind) for kind in (True, False))
+    if isinstance(points, FixedPoints) and points.asymmetric:
+        families = []
+        for index, point in enumerate(points.asymmetric):
+            try:
+                families.append(_certify_or_refine(*_read(point)))
+            except (SolverError, LimitError) as error:
+                failures.append(f"asymmetric point {index} is not certified: {error}")
+        certificates += families
+        stable += _count_images(points.model, [family for family in families if family.stable])
     return Certificates(tuple(certificates), tuple(failures), stable, unstable, _conclusion(stable, unstable))
 
 
@@ -240,6 +253,20 @@ def _count_distinct(certificates: Iterable[Certificate]) -> int:
     return len(kept)
 
 
+def _count_images(model: object, families: list[Certificate]) -> int:
+    """How many images of asymmetric points differ, in some allele frequency, by more than their boxes allow."""
+    assert isinstance(model, Engine) and (space := blocks_of(model)) is not None
+    reach = max((2 * c.model.space.size * (c.radius + _ROUNDING) for c in families), default=0)
+    loci, kept = list(chain(*space.blocks)), list[Pattern]()
+    for family in families:
+        pattern = Pattern.of(
+            space, family.model.space.allele_frequencies(family.population.astype(float))[loci, 1], reach
+        )
+        if pattern.multiplicity > 1 and not any(pattern.is_near(other, reach * len(loci)) for other in kept):
+            kept.append(pattern)
+    return sum(pattern.multiplicity for pattern in kept)
+
+
 def _are_apart(first: Certificate, second: Certificate) -> bool:
     with balls.precision(max(first.bits, second.bits)):
         gaps = abs(BALLS.array(first.population) - BALLS.array(second.population))
@@ -248,7 +275,7 @@ def _are_apart(first: Certificate, second: Certificate) -> bool:
 
 def _conclusion(stable: int, unstable: int) -> str:
     claims = [
-        f"at least {_WORDS[count] if count < len(_WORDS) else count} {kind} fixed point{'s' * (count > 1)}: proved"
+        f"at least {_WORDS[count] if count < len(_WORDS) else format(count, ',')} {kind} fixed point{'s' * (count > 1)}: proved"
         for kind, count in (("stable", stable), ("unstable", unstable))
         if count
     ]

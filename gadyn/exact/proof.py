@@ -115,4 +115,6 @@ def _blocks_are_stable(model: Engine, box: Array) -> bool:
             undecided = error
     if undecided is not None:
         raise undecided
+    if (unchecked := model.symmetry.unchecked) is not None:
+        raise UndecidedError(f"stability among all strings cannot be proved here: {unchecked}", "use fewer blocks")
     return True

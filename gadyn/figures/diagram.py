@@ -1,19 +1,22 @@
 """The figure of a bifurcation diagram."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from gacore.partitions.invariance import grouped
 from gacore.scalars import Array
 from gadyn.dynamics.diagram import Branch, Diagram
+from gadyn.dynamics.models import summed
 from gadyn.figures.curves import smooth
 from gadyn.figures.style import (
     BLUE,
     GREEN,
     GREY,
+    ORANGE,
     PURPLE,
     SHADE,
     VERMILION,
@@ -44,15 +47,15 @@ def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | 
     for low, high in diagram.bistable_intervals:
         ax.axvspan(float(low), float(high), color=SHADE, linewidth=0, label="bistable")
     for low, high in diagram.uncounted_intervals:
-        ax.axvspan(low, high, color="0.93", linewidth=0, zorder=0.5, label="asymmetric attractors uncounted")
+        ax.axvspan(low, high, color="0.93", linewidth=0, zorder=0.5, label="asymmetric attractors may be uncounted")
     for low, high in diagram.unknown_intervals:
         ax.axvspan(low, high, fill=False, hatch="//", edgecolor="0.7", linewidth=0, label="count unknown")
     for value in diagram.thresholds:
         ax.axvline(value, color=GREY, linestyle="-.", linewidth=0.8, zorder=1, label="threshold")
-    for branch in (*diagram.branches, *diagram.cycles):
-        heights = branch.mean_fitness if y is None else np.array([float(y(p)) for p in branch.populations])
-        has_phases = y is None and diagram.period > 1 and branch.phases is not None
-        for phase in np.transpose(branch.phases) if has_phases else [heights]:  # type: ignore[arg-type]
+    for branch in (*(diagram.branches if y else _one_of_each(diagram.branches)), *diagram.cycles, *diagram.asymmetric):
+        populations = summed(diagram.model, branch.classes or diagram.model.space, branch.populations) if y else ()
+        heights = branch.mean_fitness if y is None else np.array([float(y(p)) for p in populations])
+        for phase in branch.phases.T if y is None and diagram.period > 1 and branch.phases is not None else [heights]:
             _draw_branch(ax, branch, phase, diagram.logarithmic)
     for point in diagram.bifurcations:
         height = float(point.mean_fitness if y is None else y(point.population))
@@ -70,6 +73,12 @@ def plot_diagram(diagram: Diagram, ax: Axes | None, y: Callable[[Array], Any] | 
     return ax
 
 
+def _one_of_each(branches: Sequence[Branch]) -> list[Branch]:
+    """The images of a branch lie on top of it."""
+    curves = (np.array([branch.values, branch.mean_fitness], dtype=np.float32).tobytes() for branch in branches)
+    return [alike[0] for alike in grouped(branches, curves)]
+
+
 def _leave_out_poles(ax: Axes, diagram: Diagram) -> None:
     """A branch that runs off to infinity must not flatten all the others."""
     branches = (*diagram.branches, *diagram.cycles)
@@ -82,7 +91,7 @@ def _leave_out_poles(ax: Axes, diagram: Diagram) -> None:
 
 def _draw_branch(ax: Axes, branch: Branch, heights: Array, logarithmic: bool) -> None:
     kinds = (
-        (branch.stable, True, True, BLUE, "stable"),
+        (branch.stable, True, True, *((BLUE, "stable") if branch.classes is None else (ORANGE, "stable, asymmetric"))),
         (branch.stable_in_model & ~branch.stable, False, True, PURPLE, "stable only if symmetric"),
         (~branch.stable_in_model & (np.array(branch.kinds) == ""), False, False, VERMILION, "unstable"),
     )

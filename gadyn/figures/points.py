@@ -7,17 +7,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from gacore.model import Model
 from gacore.partitions import Strings
+from gadyn.dynamics.models import summed
 from gadyn.dynamics.points import FixedPoint, Spectrum
 from gadyn.figures.style import BLUE, GREY, PALETTE, VERMILION, axes, legend, line_style, plain
 
 _MOST_NAMED, _MOST_IN_LEGEND = 32, 8
 
 
-def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
+def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None, model: Model) -> Axes:
     if not points:
         return axes(ax, "state", "frequency")
-    model = points[0].model
     space, ga = model.space, model.ga
     size = space.size
     named = size <= _MOST_NAMED and not space.is_numbered
@@ -28,11 +29,17 @@ def plot_distributions(points: Sequence[FixedPoint], ax: Axes | None) -> Axes:
     taken: set[str] = set()
     for (index, point), colour in zip(enumerate(points), cycle(PALETTE)):
         label = plain(f"{point.stability}, {model.observable} {float(point.mean_fitness):.4g}")
+        if point.multiplicity > 1:
+            label += (
+                f", {point.multiplicity:,} images"
+                if point.multiplicity < 10**9
+                else f", {point.multiplicity:.3g} images"
+            )
         if label in taken:  # a legend shows each label once
             label += f" (point {index})"
         taken.add(label)
         ax.plot(
-            point.population.astype(float),
+            summed(model, point.model.space, point.population.astype(float)),
             color=colour,
             linestyle=line_style(point.stable, point.stable_in_model),
             marker="o" if size <= 64 else "",

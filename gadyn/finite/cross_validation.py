@@ -112,7 +112,7 @@ def cross_validate(
     *,
     seed: int | None = None,
     start: StartLike = None,
-    model: Literal["unitation", "full"] | None = None,
+    model: Literal["unitation", "blocks", "full"] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
 ) -> CrossValidation:

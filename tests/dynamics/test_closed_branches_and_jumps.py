@@ -43,7 +43,7 @@ def test_rank_selection_jumps_where_two_fitness_values_swap(selection):
     assert diagram.complete and jumps == [1, 1.2, 1.5, 3]
     for value in (0.7, 1.1, 1.3, 2, 3.5):
         points = gd.fixed_points(model.with_parameter("landscape.values.4", value))
-        assert diagram.stable_count(value) == sum(point.stable for point in points)
+        assert diagram.stable_count(value) == points.stable_count
         assert crossings(diagram, value) == len(points)
 
 

@@ -115,17 +115,19 @@ def test_a_pitchfork_and_a_flip_with_its_cycle():
 @pytest.mark.parametrize(("values", "rate"), [((1, 2, 1), 0.107625218511), ((*[1] * 10, 2, *[1] * 10), 0.003793844894)])
 def test_symmetry_breaking_never_reads_as_not_bistable(values, rate):
     diagram = gd.bifurcation_diagram(table(*values), RATE, (0.001, 0.3))
-    (point,) = diagram.bifurcations
+    (point,) = (point for point in diagram.bifurcations if point.multiplicity == 1)
     assert (point.kind, point.value) == ("symmetry-breaking", pytest.approx(rate, rel=1e-8))
-    assert diagram.uncounted_intervals == [(0.001, point.value)]
-    assert "uncounted" in str(diagram) and "no value" not in str(diagram)
+    ((low, high),) = diagram.bistable_intervals
+    assert low == 0.001 and high >= point.value and not diagram.uncounted_intervals
 
 
 @pytest.mark.parametrize("values", [(1, 2, 1), (1, 3, 1, 1), (1, 1, 3, 1, 1)])
 def test_the_full_model_switches_onto_the_asymmetric_branches(values):
     ga, span = gd.GA(gd.UnitationTable(values)), (0.01, 0.3)
     diagram = gd.bifurcation_diagram(gd.FullModel(ga), RATE, span)
-    (breaking,) = gd.bifurcation_diagram(gd.UnitationModel(ga), RATE, span).bifurcations
+    (breaking,) = (
+        b for b in gd.bifurcation_diagram(gd.UnitationModel(ga), RATE, span).bifurcations if b.multiplicity == 1
+    )
     assert diagram.complete
     assert any(b.kind == "branch-point" and abs(b.value / breaking.value - 1) < 1e-8 for b in diagram.bifurcations)
     points = gd.fixed_points(gd.FullModel(ga.with_parameter(RATE, 0.02)))
@@ -165,7 +167,7 @@ def test_an_upright_branch_is_reported_as_a_continuum():
     assert diagram.continua == (1,)
     assert diagram.bistable_intervals == [(pytest.approx(1, rel=1e-9), 1.2)]
     ga_diagram = gd.bifurcation_diagram(table(1.57, 4.11, 3.12, 0.92, 2.45, 2.66, 1.22, selection=gd.Truncation(0.927)))
-    assert ga_diagram.continua == (0.0365,) and not ga_diagram.folds
+    assert ga_diagram.continua == (0.0365,) and "fold" not in [kind for b in ga_diagram.branches for kind in b.kinds]
     assert "continuum" in str(ga_diagram)
     exchange = gd.FullModel(gd.GA(gd.FitnessTable([2.7, 3.16, 3.58, 2.84]), gd.Truncation(0.856), gd.GenePool()))
     assert len(gd.bifurcation_diagram(exchange, RATE, (0.001, 0.4)).bistable_intervals) == 1  # no gap of rounding
@@ -179,7 +181,7 @@ def test_diagrams_agree_with_searches_and_with_themselves_reversed(seed):
     for rate in np.exp(rng.uniform(np.log(0.002), np.log(0.4), 2)):
         points = gd.fixed_points(model.with_parameter(RATE, rate))
         assert crossings(diagram, rate) == len(points)
-        assert diagram.stable_count(rate) == sum(point.stable for point in points)
+        assert diagram.stable_count(rate) == points.stable_count
     if seed < 6:
         reverse = gd.bifurcation_diagram(model, RATE, (0.4, 0.002))
         assert reverse.to_frame().equals(diagram.to_frame())

@@ -19,6 +19,8 @@ class Shuffle(gd.Crossover):
         (gd.GA(gd.Needle(500, 3)), gd.UnitationModel),
         (gd.GA(gd.FitnessTable([1, 2, 2, 5])), gd.UnitationModel),
         (gd.GA(gd.FitnessTable([1, 2, 3, 5])), gd.FullModel),
+        (gd.GA(gd.FlatRoyalRoad(4, 4)), gd.BlockModel),
+        (gd.GA(gd.Needle(3, 3), mutation=(0.1, 0.1, 0.2)), gd.BlockModel),
         (gd.GA(gd.Needle(2, 3), mutation=(0.1, 0.2)), gd.FullModel),
         (gd.GA(gd.Needle(4, 3), crossover=gd.OnePointCrossover()), gd.FullModel),
     ],
@@ -30,8 +32,9 @@ def test_the_smallest_exact_model_is_chosen(ga, engine):
 
 WAYS = {
     "use UnitationModel": lambda engine, ga, numbers: gd.UnitationModel(ga, numbers),
+    "use BlockModel": lambda engine, ga, numbers: gd.BlockModel(ga, arithmetic=numbers),
     "use FullModel": lambda engine, ga, numbers: gd.FullModel(ga, numbers),
-    "use arithmetic=Digits(30)": lambda engine, ga, numbers: engine(ga, gd.Digits(30)),
+    "use arithmetic=Digits(30)": lambda engine, ga, numbers: engine(ga, arithmetic=gd.Digits(30)),
     'use arithmetic="float64"': lambda engine, ga, numbers: engine(ga),
     "use simulate": lambda engine, ga, numbers: gd.simulate(ga, 2, 1, 1, seed=0),
 }
@@ -62,7 +65,7 @@ def test_a_refusal_advises_just_what_works(engine, ga, numbers):
 
     refusal = engine.refusal(ga, numbers)
     if refusal is None:
-        assert engine(ga, numbers).space.respected_by(ga)
+        assert engine(ga, arithmetic=numbers).space.respected_by(ga)
         return
     for advice, way in WAYS.items():
         if advice == "use simulate" and isinstance(ga.crossover, Shuffle):
@@ -77,3 +80,8 @@ def test_no_engine_gives_every_reason():
         gd.model_for(gd.GA(gd.Needle(40, 3), crossover=gd.OnePointCrossover()))
     with pytest.raises(gd.InputError, match="takes a GA"):
         gd.model_for(gd.Needle(4, 3))
+
+
+def test_blocks_that_save_little_are_passed_over():
+    ga = gd.GA(gd.Concatenated([gd.NK(14, 2), gd.Trap(2)]))
+    assert gd.BlockModel.refusal(ga) is None and isinstance(gd.model_for(ga), gd.FullModel)

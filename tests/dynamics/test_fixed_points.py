@@ -46,7 +46,7 @@ def test_a_point_that_is_stable_only_among_symmetric_populations():
     points = gd.fixed_points(table(*[1] * 10, 2, *[1] * 10, mutation=0.001))
     (point,) = points
     assert (abs(point.eigenvalues[0]), point.spectral_radius) == pytest.approx((0.83714175, 1.00561680), rel=1e-8)
-    assert point.stable_in_model and not point.stable and "uncounted" in str(points)
+    assert point.stable_in_model and not point.stable and points.asymmetric and not points.uncounted
     stable = gd.fixed_points(gd.FullModel(gd.GA(gd.UnitationTable([1, 2, 1]), mutation=0.01)), stable_only=True)
     assert [round(point.mean_fitness, 2) for point in stable] == [1.96, 1.96]
 

@@ -54,19 +54,20 @@ def test_a_table_does_for_a_ga(run):
     assert [point["mean_fitness"] for point in data["points"]] == pytest.approx([(1 + np.exp(-1)) / 2])
 
 
-def test_broken_symmetry_moves_to_the_full_model(run):
-    printed = run("fixed-points two-loci.toml --stable-only --json")
-    data = json.loads(printed.out)
-    assert data["model"]["engine"] == "FullModel" and "moving to the full model" in printed.err
-    assert [point["mean_fitness"] for point in data["points"]] == pytest.approx([1.96, 1.96])
+def test_asymmetric_attractors_are_counted(run):
+    data = json.loads(run("fixed-points two-loci.toml --stable-only --json").out)
+    assert [(p["mean_fitness"], p["multiplicity"]) for p in data["asymmetric"]] == [(pytest.approx(1.96), 2)]
     assert "< mutation.rate < 0.1076252185" in run("bifurcate two-loci.toml").out.splitlines()[1]
-    assert "uncounted" in run("fixed-points two-loci.toml --model unitation").out
-
-
-def test_broken_symmetry_is_reported_where_the_full_model_is_dear(run):
+    assert "at least two stable" in run("certify two-loci.toml").out
     values = ",".join("2" if ones == 10 else "1" for ones in range(21))
-    printed = run(f"fixed-points two-loci.toml --set landscape.values=[{values}] --set mutation.rate=0.001")
-    assert "uncounted" in printed.out and "--model full" in printed.err
+    assert (
+        "184,756" in run(f"fixed-points two-loci.toml --set landscape.values=[{values}] --set mutation.rate=0.001").out
+    )
+
+
+def test_commands_choose_the_block_model(run):
+    road = "--set landscape.kind=flat-royal-road --set landscape.blocks=4 --set landscape.block_size=8"
+    assert json.loads(run(f"iterate plateau.toml {road} --generations 3 --json").out)["model"]["engine"] == "BlockModel"
 
 
 @pytest.mark.parametrize(
