@@ -205,7 +205,8 @@ class Charts:
         key = present.tobytes()
         if key not in self._faces:
             absent = ~self._reachable(present)
-            self._faces[key] = LogChart(self.space, absent) if absent.any() else self.whole
+            face = LogChart(self.space, absent) if absent.any() else self.whole
+            self._faces[key] = self._faces.setdefault((~absent).tobytes(), face)
         return self._faces[key]
 
     def _reachable(self, present: Array) -> Array:

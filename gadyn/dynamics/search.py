@@ -97,7 +97,8 @@ class Search:
         runs = tuple(stretch for stretch in (30, 300, 2000) if stretch <= budget.longest_run)
         yield from (Start(estimate, (3, 30)) for estimate in starts.estimates())
         if self.charts.has_faces:
-            yield from (Start(corner, (1, 30)) for corner in islice(space.corners(), 2 * budget.seeds))
+            faces = {self.charts.around(corner): corner for corner in islice(space.corners(), 2 * budget.seeds)}
+            yield from (Start(corner, (1, 30)) for corner in faces.values())
         for seed in islice(starts.seeds(), budget.seeds):
             yield Start(seed, runs)
             if budget.neighbours:
