@@ -25,6 +25,9 @@ class _OnAPlane(System):
     def residual(self, position: Array, near: Linearised) -> Array:
         return self.problem.residual(position, near)
 
+    def relaxation(self, position: Array, near: Linearised) -> Array | None:
+        return self.problem.relaxation(position, near)
+
     def scale(self, position: Array) -> Array | float:
         return self.problem.scale(position)
 

@@ -49,6 +49,18 @@ class ContinuationProblem(ABC):
         moved: Array = position + step
         return moved
 
+    def limited(self, position: Array) -> Array:
+        """`position`, with no coordinate under its floor."""
+        return position
+
+    def is_clipped(self, position: Array) -> Array | bool:
+        """Which coordinates sit at a floor. A curve has a corner where one leaves it, which spoils a cubic."""
+        return False
+
+    def relaxation(self, position: Array, near: Linearised) -> Array | None:
+        """A step to take in place of Newton's, where the residual shows that no linear model can hold."""
+        return None
+
     def kinks(self, position: Array) -> Array:
         """`kink_count` functions that change sign where the equations are not smooth."""
         return np.empty(0)

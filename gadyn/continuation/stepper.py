@@ -9,7 +9,7 @@ from gadyn.continuation.corrector import correct, correct_beside_kink, improved,
 from gadyn.continuation.curve import KINK, Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
 from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised
-from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LOOSEST, NUDGE, ROUGH, SAFETY, TINY
+from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LOOSEST, NUDGE, RESOLVED, ROUGH, SAFETY, TINY
 
 _MOST_KINKS = 300
 """With more kinks than this, each is slight, and only those that stop a step are solved for."""
@@ -55,9 +55,11 @@ class Stepper:
 
     def _predict(self, size: float) -> tuple[Array, Array]:
         here, behind = self.here, self._behind
+        guess, direction = here.position + size * here.tangent, here.tangent
         if behind is not None and (last := here.length(here.position - behind.position)) > size / 3:
-            return interpolate(behind, here, 1 + size / last)
-        return here.position + size * here.tangent, here.tangent
+            curved, direction = interpolate(behind, here, 1 + size / last)
+            guess = np.where(self.problem.is_clipped(np.minimum(behind.position, guess)), guess, curved)
+        return self.problem.limited(guess), direction
 
     def _attempt(self, size: float) -> tuple[list[Point], float]:
         """The new points, and how hard the step was against what is aimed for."""
@@ -101,7 +103,10 @@ class Stepper:
         here, blur = self.here, SAFETY * self.here.length(point.error + self.here.error)
         turn = here.length(point.tangent / here.length(point.tangent) - here.tangent)
         miss = max(here.length(point.position - guess) - blur - ACCURACY, 0) / max(size, TINY)
-        return float(max(turn / self.options.turn, (miss / self.options.predictor_error) ** 0.5))
+        strain = float(max(turn / self.options.turn, (miss / self.options.predictor_error) ** 0.5))
+        # Where only the orders of magnitude of rare entries change, there is nothing to resolve or to draw.
+        is_upright = abs(point.position[-1] - here.position[-1]) < RESOLVED * size
+        return strain / 2 if is_upright and self.problem.distance(here.position, point.position) < LOOSEST else strain
 
     def _looks_close(self, point: Point, guess: Array) -> bool:
         """At a kink or the end of a range, rare entries can drop by any number of decades. Only the rest must fit."""

@@ -80,6 +80,12 @@ class Chart:
             raise OverflowError("the state has run off to infinity")
         return x
 
+    def is_clipped(self, x: Array) -> Array | bool:
+        return False
+
+    def relaxation(self, residual: Array) -> Array | None:
+        return None
+
     def admits(self, x: Array, error: Array, image: Array) -> bool:
         """Whether a solution of the equations is a state of the model."""
         state = self.state(x)
@@ -169,6 +175,13 @@ class LogChart(Chart):
     def limited(self, x: Array) -> Array:
         limited: Array = np.maximum(x, _LOWEST)
         return limited
+
+    def is_clipped(self, x: Array) -> Array:
+        return x < log(_VISIBLE)
+
+    def relaxation(self, residual: Array) -> Array | None:
+        """Entries that a generation would raise by orders of magnitude are fed by others, so let it."""
+        return np.where(residual > 1, residual, 0) if residual.max() > SAFETY / 4 else None
 
     def admits(self, x: Array, error: Array, image: Array) -> bool:
         return self.absent is None or not image[self.absent].any()

@@ -148,6 +148,9 @@ class _FixedPointSystem(System):
         step = near.solve(-residual, tolerance)
         return step if np.isfinite(step.sum()) else residual  # singular here, so let the map itself move on
 
+    def relaxation(self, position: Array, near: Linearised) -> Array | None:
+        return self.chart.relaxation(near.residual)
+
     def move(self, position: Array, step: Array) -> Array:
         chart, part = self.chart, self.chart.damping(position, step)
         moved = chart.limited(position + part * step)

@@ -26,6 +26,8 @@ from gadyn.results.progress import Report
 _PROBES = tuple(part / 4096 for part in (4095.5, 0.5, 1938, 3133, 931, 3650, 448, 2531, 1441))
 """Where along the range to search, in order. None is at a round value, where bifurcations like to sit."""
 _SCAN = tuple((np.arange(16) + 8 / 17) / 16)
+_RESTS = 3
+"""How many values of the scan a large model skips after one that brought nothing."""
 _MOST_FOLLOW_UPS = 16
 _UNVISITED = 0.3
 """The share of a population that must differ from every point of a branch for an estimate to stand for another."""
@@ -173,13 +175,15 @@ class Exploration:
 
     def _scan_estimates(self) -> list[float]:
         """Try, at many more values, the estimates that no branch accounts for. Returns where some remain so."""
-        unexplained, visited = [], self._visited()
+        unexplained, visited, rest = [], self._visited(), 0
         for t in map(self.axis.at, scan := _SCAN[1::2] if self._is_plain else _SCAN):
             estimates = list(self.problem.model_at([t]).starts.estimates())
             is_short = len(estimates) > self.branches.count_at(t) or not self._is_plain
             new = [Start(state, (3, 30)) for state in estimates if is_short and self._is_unvisited(state, visited)]
-            if new and len(estimates) > self.branches.count_at(t):
+            rest -= 1
+            if new and rest < 0 and len(estimates) > (count := self.branches.count_at(t)):
                 self._probe(t, new)
+                rest = 0 if self.branches.count_at(t) > count or self.problem.size <= CHEAP_SOLVE else _RESTS
                 visited = self._visited()
             unexplained.append(bool(new) and any(self._is_unvisited(state, visited) for state in estimates))
         runs = (list(run) for flag, run in groupby(zip(scan, unexplained, strict=True), lambda pair: pair[1]) if flag)

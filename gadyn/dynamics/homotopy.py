@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from gacore.errors import InputError, NotIsolatedError
 from gacore.model import Model, Path
 from gacore.scalars import Array
@@ -17,7 +19,7 @@ from gadyn.dynamics.axis import Axis, holding
 from gadyn.dynamics.branch_set import BranchSet
 from gadyn.dynamics.problem import FixedPointProblem
 from gadyn.dynamics.search import Search, Start
-from gadyn.numerics.tolerances import SAFETY
+from gadyn.numerics.tolerances import LOOSEST, SAFETY
 
 _MOST_ROUNDS = 8
 
@@ -92,7 +94,10 @@ def climb(problem: FixedPointProblem, t: float, second: str, value: float, state
 
 
 def _turns(problem: ContinuationProblem, points: list[Point]) -> Ending | None:
-    return Ending.UNSTABLE if points[-1].heading * points[0].tangent[-1] < 0 else None
+    """A curve that stands upright has as good as turned: the parameter stays there while rare entries go on."""
+    return (
+        Ending.UNSTABLE if len(points) > 1 and points[-1].heading * np.sign(points[0].tangent[-1]) < LOOSEST else None
+    )
 
 
 def _stretch(problem: FixedPointProblem, state: Array, t: float, direction: int) -> tuple[list[Point], Ending]:
@@ -103,8 +108,8 @@ def _stretch(problem: FixedPointProblem, state: Array, t: float, direction: int)
     if ending is not Ending.UNSTABLE:
         return points, ending
     *points, past = points
-    if points[-1].event is not None:
-        return points[:-1], ending
+    if points[-1].event is not None or past.heading * points[-1].heading >= 0:
+        return [point for point in points if point.event is None], ending
     fold = locate(problem, points[-1], past, lambda point: float(point.tangent[-1]), examined=False)
     short = point_between(problem, points[-1], fold, 1 - 1 / SAFETY) if points[-1].heading else None
     return points if short is None else [*points, short], ending
@@ -116,10 +121,12 @@ def _until_it_turns(problem: FixedPointProblem, state: Array, t: float, directio
 
 
 def _middle_of_the_hill(problem: FixedPointProblem, state: Array, t: float) -> Point | None:
-    sides = [_stretch(problem, state, t, direction)[0] for direction in (-1, 1)]
+    sides, endings = zip(*(_stretch(problem, state, t, direction) for direction in (-1, 1)), strict=True)
     if not all(sides):
         return None
-    middle = (sides[0][-1].position[-1] + sides[1][-1].position[-1]) / 2
+    # Where the range cuts the hill off, its middle lies further that way.
+    weights = [7 if ending is Ending.RANGE else 1 for ending in endings]
+    middle = float(np.average([side[-1].position[-1] for side in sides], weights=weights))
     side = sides[int(middle > t)]
     steps = ((a, b) for a, b in pairwise(side) if (a.position[-1] > middle) != (b.position[-1] > middle))
     return next((crossing(problem, a, b, middle) for a, b in steps), side[0])

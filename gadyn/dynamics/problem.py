@@ -130,6 +130,16 @@ class FixedPointProblem(ContinuationProblem):
         moved[: self.size] = self.chart.limited(moved[: self.size])
         return moved
 
+    def limited(self, position: Array) -> Array:
+        return np.concatenate([self.chart.limited(position[: self.size]), position[self.size :]])
+
+    def is_clipped(self, position: Array) -> Array | bool:
+        return self.chart.is_clipped(position)
+
+    def relaxation(self, position: Array, near: Linearised) -> Array | None:
+        step = self.chart.relaxation(near.residual[: self.size]) if near.source is not None else None
+        return None if step is None else np.append(step, np.zeros(len(self.axes)))
+
     def kinks(self, position: Array) -> Array:
         return self.model_at(position[self.size :]).kinks(self.chart.state(position[: self.size]))
 

@@ -16,6 +16,7 @@ from gadyn.numerics.tolerances import ACCURACY, EPSILON, LAST_STEP, RESOLVED, RO
 
 OUTSIDE_THE_MAP = (ValueError, ArithmeticError)
 """What a function may raise at a trial point that the solver, not the user, chose."""
+_MOST_RELAXATIONS = 30
 
 
 class Linearised(NamedTuple):
@@ -48,6 +49,10 @@ class System(ABC):
 
     def step(self, position: Array, near: Linearised, residual: Array, tolerance: float) -> Array:
         return near.solve(-residual, tolerance)
+
+    def relaxation(self, position: Array, near: Linearised) -> Array | None:
+        """A step to take in place of Newton's, where the residual shows that no linear model can hold."""
+        return None
 
     def move(self, position: Array, step: Array) -> Array:
         """As much of a step as can be trusted."""
@@ -107,7 +112,7 @@ def _iterate(
     system: System, x: Array, iterations: int, patience: int, exact: bool, abandon: Callable[[Array], bool] | None
 ) -> Solution | None:
     previous = least_size = least_residual = np.inf
-    progress_at, last = 0, None
+    progress_at, relaxations, last = 0, 0, None
     for iteration in range(iterations):
         if (near := _linearised(system, x)) is None:
             if last is None or iteration > progress_at + patience:
@@ -116,6 +121,11 @@ def _iterate(
             continue
         scale, last = system.scale(x), x
         residual = _largest(near.residual, scale)
+        if residual > SAFETY / 4 and system.relaxation(x, near) is not None:
+            if (relaxations := relaxations + 1) > patience:
+                return None
+            x, progress_at = _relaxed(system, x, near), progress_at + 1
+            continue
         tolerance = min(max(residual, LAST_STEP), ROUGH)
         step = system.step(x, near, near.residual, tolerance)
         size = _largest(step, scale)
@@ -130,8 +140,12 @@ def _iterate(
             stagnates = residual < ACCURACY and size > previous / 2
             if stagnates or (size if exact else size * contraction) < ACCURACY:
                 return Solution(system.move(x, step), near, size, np.abs(step) * contraction + EPSILON * np.abs(x))
-        if size < least_size or residual < least_residual:
-            least_size, least_residual, progress_at = min(size, least_size), min(residual, least_residual), iteration
+        if min(size / least_size, residual / least_residual) < 1 - 1 / SAFETY:
+            least_size, least_residual, progress_at = (
+                min(size, least_size) + TINY,
+                min(residual, least_residual) + TINY,
+                iteration,
+            )
         if iteration >= progress_at + patience or not size < np.inf:
             return None
         x = system.move(x, step)
@@ -150,6 +164,15 @@ def _linearised(system: System, x: Array) -> Linearised | None:
     return None
 
 
+def _relaxed(system: System, x: Array, near: Linearised) -> Array:
+    for _ in range(_MOST_RELAXATIONS):
+        if (step := system.relaxation(x, near)) is None:
+            break
+        x = x + step
+        near = near._replace(residual=system.residual(x, near))
+    return x
+
+
 def broyden(system: System, x: Array, near: Linearised, last: Array | None = None) -> Array:
     """Up to `chord_steps` steps with an old derivative, which Broyden's rank-one updates keep fit for the way taken.
 
@@ -158,6 +181,8 @@ def broyden(system: System, x: Array, near: Linearised, last: Array | None = Non
     steps, best, least = [] if last is None else [last], x, np.inf
     with np.errstate(all="ignore"), suppress(*OUTSIDE_THE_MAP):
         weights = system.scale(x) ** -2.0
+        if last is None:
+            best = x = _relaxed(system, x, near._replace(residual=system.residual(x, near)))
         for _ in range(system.chord_steps):
             step = system.step(x, near, system.residual(x, near), ROUGH)
             for earlier, later in pairwise(steps):
