@@ -139,7 +139,17 @@ def point_between(
     guess, direction = interpolate(a, b, fraction)
     direction /= a.length(direction) or np.nan
     point = correct(problem, guess, a.weights * direction, exact=exact)
-    return point if point is not None and is_where_expected(problem, a, b, point, guess) else None
+    if point is None or not is_where_expected(problem, a, b, point, guess):
+        return None
+    return steadied(point, direction)
+
+
+def steadied(point: Point, direction: Array) -> Point:
+    """Where the equations are so nearly singular that the slope by a parameter is noise, keep the way taken."""
+    direction = direction / (point.length(direction) or np.inf)
+    if point.length(point.error) * abs(direction[-1]) > DIFFERENCE / SAFETY:
+        point.tangent = direction
+    return point
 
 
 def is_where_expected(problem: ContinuationProblem, a: Point, b: Point, point: Point, guess: Array) -> bool:

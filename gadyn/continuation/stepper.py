@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gacore.scalars import Array
-from gadyn.continuation.corrector import correct, correct_beside_kink, improved, point_between
+from gadyn.continuation.corrector import correct, correct_beside_kink, improved, point_between, steadied
 from gadyn.continuation.curve import KINK, Point, interpolate
 from gadyn.continuation.problem import ContinuationProblem
 from gadyn.numerics.newton import OUTSIDE_THE_MAP, Linearised
@@ -74,7 +74,7 @@ class Stepper:
             return [], np.inf
         if watches_kinks and (index := self._first_kink(point.position)) is not None:
             return self._cross_kink(index, guess, size), 1.0
-        strain = self._strain(point, guess, size)
+        strain = self._strain(steadied(point, point.position - here.position), guess, size)
         if not (strain <= 2 or (lands and self._looks_close(point, guess))):
             return [], np.inf
         if size > self.options.resolution and self._turns_outside(point):

@@ -109,9 +109,9 @@ def _change(a: Point, b: Point) -> _Change | None:
         # The arms of a pitchfork turn too, but no eigenvalue passes 1 there.
         is_fold = a.findings is None or (passes_one and a.orientation == b.orientation)
         return _Change(FOLD if is_fold else BRANCH_POINT, _heading, bool(is_fold and count <= 1 and not flips))
-    if passes_one or flips:
+    if (passes_one or flips) and (count <= 1 or on_circle):
         signal = _determinant(1 if passes_one else -1)
-        return _Change(BRANCH_POINT if passes_one else FLIP, signal, count <= 1 and not passes_one)
+        return _Change(BRANCH_POINT if passes_one else FLIP, signal, not passes_one)
     if count and not on_circle:
         index = min(before.unstable, after.unstable)
         side = (a if before.unstable > index else b).findings.margins[index].side

@@ -92,6 +92,6 @@ def test_without_any_start_the_branch_from_the_highest_rate_leads_to_the_point(m
 
 
 def test_a_diagram_with_an_even_count_says_that_it_is_incomplete(monkeypatch):
-    monkeypatch.setattr(Search, "attempt", lambda *_: None)
+    monkeypatch.setattr(Search, "attempt", lambda *_, **__: None)
     diagram = gd.bifurcation_diagram(plateau(10, 2), RATE, (0.01, 0.02))
     assert not diagram.complete and "at least one fixed point is missing" in str(diagram)
