@@ -1,7 +1,7 @@
 """Populations of strings that probably lie near fixed points."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
@@ -70,20 +70,35 @@ class StringStarts(GAStarts):
         """A cloud at every peak, flat or not; balances of independent loci elsewhere; the centre; random states."""
         if self.ga.length < _SHORTEST_RUGGED:
             return None
-        is_linear, rates = self.selector.selection.is_linear, np.ascontiguousarray(self.mutation.allele_rates)
-        weights = self.selector.select(self.typical())[1]
-        is_peak = local_optimum_flags(self.fitness)[0]
-        tops = _fittest_first(_one_of_each_image(np.flatnonzero(is_peak), self.symmetry), self.fitness)
-        clouds = mutant_clouds(tops, weights if is_linear else None, rates)
-        balances = balances_off_peaks(weights, rates, is_peak, _SCOUTS + _SCOUTS_PER_PEAK * len(tops))
+        is_linear, tops = self.selector.selection.is_linear, self._tops
+        clouds = mutant_clouds(tops, self._weights if is_linear else None, self.mutation.allele_rates)
         # Independent loci stand in well for a population only under linear selection.
         count = _RANDOM_STARTS if is_linear and self.ga.length > _LONGEST_LAVISH else _LAVISH_RANDOM_STARTS
         rngs = map(np.random.default_rng, range(count + len(tops) // _PEAKS_PER_RANDOM_START))
         return [
-            *(partial(compiled(independent_loci), alleles) for alleles in (*clouds, *balances)),
+            *(partial(compiled(independent_loci), alleles) for alleles in (*clouds, *self._balances())),
             self.typical,
             *(partial(self.random, rng) for rng in rngs),
         ]
+
+    def off_peaks(self) -> list[Array]:
+        return [compiled(independent_loci)(alleles) for alleles in self._balances()]
+
+    @cached_property
+    def _weights(self) -> Array:
+        return self.selector.select(self.typical())[1]
+
+    @cached_property
+    def _is_peak(self) -> Array:
+        return local_optimum_flags(self.fitness)[0]
+
+    @cached_property
+    def _tops(self) -> Array:
+        return _fittest_first(_one_of_each_image(np.flatnonzero(self._is_peak), self.symmetry), self.fitness)
+
+    def _balances(self) -> list[Array]:
+        rates, count = np.ascontiguousarray(self.mutation.allele_rates), _SCOUTS + _SCOUTS_PER_PEAK * len(self._tops)
+        return balances_off_peaks(self._weights, rates, self._is_peak, count)
 
     def seeds(self) -> Iterator[Array]:
         """The centre, a cloud of mutants around each peak, and for pairs of peaks a mixture and a blend."""

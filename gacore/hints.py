@@ -45,6 +45,10 @@ class Starts:
         """
         return None
 
+    def off_peaks(self) -> Sequence[Array]:
+        """Those few of the `peaks` that stand for attractors which only some values of the parameters have."""
+        return ()
+
     def estimates(self) -> Iterator[Array]:
         """The fixed points of a far cheaper approximation to the map, stable or not."""
         return iter(())

@@ -25,7 +25,7 @@ from gadyn.results.progress import Report
 
 _PROBES = tuple(part / 4096 for part in (4095.5, 0.5, 1938, 3133, 931, 3650, 448, 2531, 1441))
 """Where along the range to search, in order. None is at a round value, where bifurcations like to sit."""
-_SCAN = tuple((np.arange(16) + 8 / 17) / 16)
+_SCAN, _FINE_SCAN = (tuple((np.arange(count) + 8 / 17) / count) for count in (16, 48))
 _RESTS = 3
 """How many values of the scan a large model skips after one that brought nothing."""
 _MOST_FOLLOW_UPS = 16
@@ -53,7 +53,7 @@ class Exploration:
         is_ordinary = not isinstance(middle, Iterated) and not self.problem.charts.has_faces
         self._has_one_peak = is_ordinary and len(list(islice(middle.starts.seeds(), 3))) == 2
         self._follows_peaks = branches.stable_only and middle.starts.peaks() is not None
-        """Whether a search costs less than a climb from each of its attractors would, so that more are made instead."""
+        """Whether a search costs less than a climb from each of its attractors would, so that scans replace climbs."""
 
     @property
     def _is_plain(self) -> bool:
@@ -76,7 +76,9 @@ class Exploration:
             self._probe(self.axis.at(part), thorough=is_constant)
         if not is_constant:
             unexplained = self._scan_estimates()
-            if closed_branches and not self._follows_peaks:
+            if self._follows_peaks:
+                self._scan_off_peaks()
+            elif closed_branches:
                 self._climb_from(unexplained)
         if len(self.continua) == len(self.probes):
             raise not_isolated(f" at {self.axis.name} = {self.axis.value(self.continua[0]):g}")
@@ -156,15 +158,23 @@ class Exploration:
 
     def _falls_to_a_branch(self, state: Array, t: float) -> bool:
         """A quick look, which spares solving for every branch at the end of every other."""
-        if not self._follows_peaks:
-            return False
+        return self._follows_peaks and peaks.falls_to_one_of(self.problem.model_at([t]), state, self._rough_states(t))
+
+    def _rough_states(self, t: float) -> list[Array]:
         along = np.eye(1, self.problem.size + 1, self.problem.size)[0]
-        known = [
+        return [
             curve.problem.state(level_guess(a, b, along, t)[0])
             for curve in self.branches.curves
             for a, b in curve.steps_across(t)
         ]
-        return peaks.falls_to_one_of(self.problem.model_at([t]), state, known)
+
+    def _scan_off_peaks(self) -> None:
+        """An attractor at no peak is born and dies in folds, which may both lie between two probes."""
+        for t in map(self.axis.at, _FINE_SCAN):
+            model = self.problem.model_at([t])
+            known = self._rough_states(t) if (states := model.starts.off_peaks()) else []
+            if new := [state for state in states if not peaks.falls_to_one_of(model, state, known)]:
+                self._probe(t, [Start(peaks.carried_along(model, state, 300), (0, 300)) for state in new])
 
     def _is_unvisited(self, state: Array, visited: Array) -> bool:
         return bool(np.abs(visited - state).sum(axis=1).min(initial=np.inf) / 2 > _UNVISITED)
