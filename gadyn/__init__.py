@@ -54,6 +54,7 @@ from gacore.stored import stored_as
 from gacore.validation import Bounds
 from gacore.version import __version__ as __version__
 from gadyn.dynamics import (
+    Barrier,
     BasinMap,
     Bifurcation,
     Branch,
@@ -72,6 +73,7 @@ from gadyn.dynamics import (
     bifurcation_diagram,
     bistability_region,
     connection_graph,
+    escape_barrier,
     find_fixed_point,
     fixed_points,
     full_spectrum,
@@ -148,6 +150,7 @@ __all__ = [
     "NK",
     "Acceleration",
     "AdaptiveWalks",
+    "Barrier",
     "BasinMap",
     "Bifurcation",
     "BitFlip",
@@ -271,6 +274,7 @@ __all__ = [
     "connection_graph",
     "correlation_length",
     "cross_validate",
+    "escape_barrier",
     "exact_fixed_points",
     "expected_runtime",
     "find_fixed_point",

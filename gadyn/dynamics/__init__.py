@@ -1,6 +1,7 @@
 """Trajectories, fixed points and bifurcations of any model."""
 
 from gadyn.continuation.options import ContinuationOptions
+from gadyn.dynamics.barriers import Barrier, escape_barrier
 from gadyn.dynamics.basins import BasinMap, basin_boundary, basin_map
 from gadyn.dynamics.bifurcations import bifurcation_diagram
 from gadyn.dynamics.connections import connection_graph
@@ -15,6 +16,7 @@ from gadyn.dynamics.region import Region
 from gadyn.dynamics.regions import bistability_region
 
 __all__ = [
+    "Barrier",
     "BasinMap",
     "Bifurcation",
     "Branch",
@@ -33,6 +35,7 @@ __all__ = [
     "bifurcation_diagram",
     "bistability_region",
     "connection_graph",
+    "escape_barrier",
     "find_fixed_point",
     "fixed_points",
     "full_spectrum",
