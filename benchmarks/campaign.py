@@ -6,18 +6,23 @@
 - At the GA's own value a diagram must have as many points, and as many stable ones, as the search.
 - Diagrams over two ranges must have the same number of stable points wherever both know it.
 - A result that says it is incomplete, or a `SolverError`, is "incomplete". Any other exception is a "crash".
+
+All of this is about the model's own states. The search for asymmetric attractors is left out, and has its own campaign.
 """
 
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import numpy as np
 
 import gadyn as gd
+from gadyn.dynamics import family_branches, finding
 
 LONGEST = 400
+_SCREEN = "may_break_symmetry"
 _SAME = 1e-4
 
 
@@ -85,7 +90,7 @@ def _ends_of_runs(model: gd.Engine, rng: np.random.Generator) -> Iterator[np.nda
 
 def _counts(diagram: gd.Diagram, value: float) -> tuple[int, int]:
     """How many of the model's own fixed points a diagram has at a value, and how many are stable among its states."""
-    own = [branch for branch in diagram.branches if getattr(branch, "multiplicity", 1) == 1 or not diagram.model.ga]
+    own = diagram.branches
     crossings = sum(int((np.diff(branch.values > value) != 0).sum()) for branch in own)
     return crossings, sum(a < value < b for branch in own for a, b in branch.intervals(branch.stable_in_model))
 
@@ -93,7 +98,11 @@ def _counts(diagram: gd.Diagram, value: float) -> tuple[int, int]:
 def verdict(seed: int, longest: int = LONGEST) -> tuple[str, str]:
     """One of "agrees", "incomplete", "disagrees" and "crash", and the details."""
     try:
-        return _verdict(random_model(seed, longest), np.random.default_rng(seed))
+        with (
+            patch.object(finding, _SCREEN, return_value=False),
+            patch.object(family_branches, _SCREEN, return_value=False),
+        ):
+            return _verdict(random_model(seed, longest), np.random.default_rng(seed))
     except gd.SolverError as error:
         return "incomplete", f"{type(error).__name__}: {error}"
     except Exception as error:

@@ -150,6 +150,17 @@ class Stepper:
         ahead, behind = (self.problem.kinks(point.position + s * point.tangent)[index] for s in (step, -step))
         return float(ahead - behind) / (2 * step)
 
+    def _past_kink(self, before: Point, index: int, level: float) -> Point | None:
+        """A point on the far side, heading away. Among several kinks, a new orientation may mean the way back."""
+        problem = self.problem
+        for reach in (1, SAFETY):
+            after = correct_beside_kink(problem, before, before.position, index, -reach * level)
+            if after is not None and problem.distance(after.position, before.position) < self.options.clearance**0.5:
+                after = after.turned() if self._slope(after, index) * level > 0 else after
+                if after.orientation * before.orientation >= 0:
+                    return after
+        return None
+
     def _cross_kink(self, index: int, guess: Array, size: float) -> list[Point]:
         """Solve for the curve just short of a kink and just past it, and put the corner between them."""
         problem, here = self.problem, self.here
@@ -170,10 +181,8 @@ class Stepper:
             if not (fits or self._looks_close(before, guess)) or before.orientation * here.orientation < 0:
                 return []
         assert before is not None
-        after = correct_beside_kink(problem, before, before.position, index, -level)
-        if after is None or problem.distance(after.position, before.position) > self.options.clearance**0.5:
+        if (after := self._past_kink(before, index, level)) is None:
             return []
-        after = after.turned() if self._slope(after, index) * side > 0 else after
         to_corner = -problem.kinks(before.position)[index] / (self._slope(before, index) or np.inf)
         position = problem.within_range(before.position + min(max(to_corner, 0), NUDGE) * before.tangent)
         corner = replace(before, position=position, near=None, findings=None, event=KINK)

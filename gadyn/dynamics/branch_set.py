@@ -20,7 +20,7 @@ from gadyn.dynamics.equations import Solved
 from gadyn.dynamics.problem import FixedPointProblem
 from gadyn.dynamics.stability import directions
 from gadyn.numerics.newton import OUTSIDE_THE_MAP
-from gadyn.numerics.tolerances import ACCURACY, LAST_STEP, LOOSEST, NUDGE, ROUGH, SAFETY
+from gadyn.numerics.tolerances import ACCURACY, DIFFERENCE, LAST_STEP, LOOSEST, NUDGE, ROUGH, SAFETY
 
 MOST_CURVES = 600
 _MOST_MIXTURES = 60
@@ -91,7 +91,7 @@ class BranchSet:
     def failures(self) -> list[float]:
         """The coordinates at which a curve was lost."""
         stalls = (float(point.position[-1]) for found in self.curves for point in found.curve.failures())
-        bridged, near = self.bridged(), SAFETY * self.problem.options.shortest_step
+        bridged, near = self.bridged() + self.joined(), DIFFERENCE
         lost = (t for t in stalls if all(abs(t - other) > near for other in bridged))
         return [*self.lost, *lost]
 
@@ -100,8 +100,23 @@ class BranchSet:
         stalls = (point for found in self.curves for point in found.curve.failures())
         return sorted(float(point.position[-1]) for point in stalls if not point.heading and point.error[-1] < ACCURACY)
 
+    def joined(self) -> list[float]:
+        """The coordinates at which two curves stall at one place, in a cluster of kinks. They are one curve."""
+        stalls = [(found.problem, point) for found in self.curves for point in found.curve.failures()]
+        return sorted(
+            float(a.position[-1])
+            for (problem, a), (_, b) in combinations(stalls if self.problem.kink_count else (), 2)
+            if abs(a.position[-1] - b.position[-1]) < DIFFERENCE and problem.distance(a.position, b.position) < LOOSEST
+        )
+
     def points_at(self, t: float) -> list[Solved]:
         return [point for curve in self.curves for point in curve.at(t) if point is not None]
+
+    def is_sound_at(self, t: float) -> bool:
+        """Whether every crossing of a value is solved, and none is counted twice."""
+        points = self.points_at(t)
+        twins = (a.is_same(b) for a, b in combinations(points, 2))
+        return len(points) == self.count_at(t) and (len(points) > MOST_CURVES // 6 or not any(twins))
 
     def count_at(self, t: float) -> int:
         return sum(len(curve.steps_across(t)) for curve in self.curves)
@@ -128,7 +143,12 @@ class BranchSet:
         return [point.position, *(np.append(phase.x, t) for phase in self._phases(problem.solved(point), t))]
 
     def _holds(self, problem: FixedPointProblem, point: Point) -> bool:
-        return any(curve.holds(position) for position in self._copies(problem, point) for curve in self.curves)
+        copies = self._copies(problem, point)
+        if any(curve.holds(position) for position in copies for curve in self.curves):
+            return True
+        # Beside a kink the cubic is too poor a guide for that, and the crossing is solved for instead.
+        known = self.points_at(float(point.position[-1])) if problem.kink_count else []
+        return any(replace(problem.solved(point), x=copy[:-1]).is_same(other) for copy in copies for other in known)
 
     def _add(self, problem: FixedPointProblem, start: Point) -> None:
         start = problem.examine(start)
@@ -143,8 +163,9 @@ class BranchSet:
             curve = with_limit_at_zero(problem, curve).turned()
         mark_bifurcations(problem, curve)
         pieces = _arms(_stable_part(curve) if self.stable_only else curve) if self.phases_alike else [curve]
+        is_alone = len(pieces) == 1 and any(found.curve.failures() for found in self.curves)
         for piece in pieces:
-            if len(piece.points) > 1 and (len(pieces) == 1 or not self._holds(problem, _middle(piece))):
+            if len(piece.points) > 1 and (is_alone or not self._holds(problem, _middle(piece))):
                 self._keep_with_images(ChartedCurve(problem, piece))
 
     def _keep_with_images(self, found: ChartedCurve) -> None:
@@ -152,7 +173,12 @@ class BranchSet:
         self.curves = [c for c in self.curves if not (c.curve.failures() and found.holds(_middle(c.curve).position))]
         self.curves.append(found)
         for point in found.points if self.problem.judged else ():
-            if point.event == BRANCH_POINT and not any(meet(found.problem, point, *old) for old in self._junctions):
+            is_inside = self.problem.lows[0] < point.position[-1] < self.problem.highs[0]
+            if (
+                point.event == BRANCH_POINT
+                and is_inside
+                and not any(meet(found.problem, point, *old) for old in self._junctions)
+            ):
                 self._junctions.append((found.problem, point))
         pending = [found]
         while pending and not self.full:

@@ -127,15 +127,13 @@ def as_branch(found: ChartedCurve) -> Branch:
     )
 
 
-def _bridged(branch: Branch, continua: list[float], axis: Axis) -> Branch:
-    """A branch that ends at the very value of a continuum at which it stalled."""
+def _bridged(branch: Branch, coordinates: list[float], axis: Axis, ending: Ending) -> Branch:
+    """A branch that ends at the very value at which it stalled, where others lead on from there."""
     values, ends = branch.values.copy(), list(branch.ends)
     for end in (0, -1):
-        beside = [
-            value for value in continua if abs(axis.coordinate(values[end]) - axis.coordinate(value)) < DIFFERENCE
-        ]
+        beside = [t for t in coordinates if abs(axis.coordinate(values[end]) - t) <= DIFFERENCE]
         if beside and Ending(ends[end]).is_failure:
-            values[end], ends[end] = beside[0], Ending.CONTINUUM.value
+            values[end], ends[end] = axis.value(beside[0]), ending.value
     return replace(
         branch, values=values, ends=(ends[0], ends[1]), complete=not any(Ending(end).is_failure for end in ends)
     )

@@ -106,7 +106,7 @@ class Exploration:
                 self._adopt(search, t)
             missed = search.misses_a_point and not self.branches.stable_only
             missed |= any(point.is_singular for point in search.families)
-            self.probes[t] = not missed and None not in (p for c in self.branches.curves for p in c.at(t))
+            self.probes[t] = not missed and self.branches.is_sound_at(t)
         except NotIsolatedError:
             self.probes[t] = False
             self.continua.append(t)
@@ -240,4 +240,4 @@ class Exploration:
         yield from ((t, "two branches end at one point at {}, so one may count twice") for t in self.branches.strays())
         yield from ((t, "at {} the fixed points are not isolated") for t in self.continua)
         missing = (t for t, is_whole in self.probes.items() if not is_whole and t not in self.continua)
-        yield from ((t, "at {} at least one fixed point is missing") for t in missing)
+        yield from ((t, "at {} at least one fixed point is missing or doubtful") for t in missing)
