@@ -38,10 +38,8 @@ class Findings:
         found, axis = exploration.branches, exploration.axis
         _agree_on_junctions(found)
         for curve in found.curves:
-            branch = as_branch(curve)
-            self.branches.append(
-                ended_at(_bridged(branch, list(map(axis.value, found.bridged())), axis), axis, jumps or [])
-            )
+            branch = _bridged(as_branch(curve), found.bridged(), axis, Ending.CONTINUUM)
+            self.branches.append(ended_at(_bridged(branch, found.joined(), axis, Ending.JUNCTION), axis, jumps or []))
             stable = stable_flags(curve.points)[0]
             slowest = slowest_points(curve.problem, curve.points, stable)
             self.thresholds += [axis.value(float(point.position[-1])) for point in slowest]
