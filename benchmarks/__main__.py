@@ -5,6 +5,17 @@ from importlib import import_module
 
 from benchmarks.harness import report
 
-NAMES = ("main_job", "blocks", "command_line", "full_model", "rugged", "finite", "runtime", "proofs", "scaling")
+NAMES = (
+    "main_job",
+    "blocks",
+    "command_line",
+    "full_model",
+    "rugged",
+    "finite",
+    "runtime",
+    "escape",
+    "proofs",
+    "scaling",
+)
 
 report(row for name in sys.argv[1:] or NAMES for row in import_module(f"benchmarks.{name}").rows())

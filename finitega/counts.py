@@ -36,7 +36,7 @@ from gacore.scalars import Array
 from gacore.selection.base import NoParentsError
 from gacore.selection.rules import RandomSelection
 
-_STEPPED, _BORN = range(UNBORN + 1, UNBORN + 3)
+_STEPPED, BORN = range(UNBORN + 1, UNBORN + 3)
 _WORK_BETWEEN_PAUSES = 1e8
 
 
@@ -88,28 +88,34 @@ class Counts:
         self.position = new_position(experiment)
         work = states * (states * self._chain.transmission.shape[1] + 200 + selector.selection.polynomial_degree)
         stride = int(_WORK_BETWEEN_PAUSES / work) + 1
-        self._calls = calls(_enter, (self._chain, new_recorder(experiment), records, self.position, first, stride))
+        self.arguments = self._chain, new_recorder(experiment), records, self.position, first, stride
+        self._calls = calls(_enter, self.arguments)
+        self.stream, self.strings, self.copies = self._chain.stream, self._chain.strings, self._chain.copies
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, chain = next(self._calls), self._chain
+        return self.serve(next(self._calls))
+
+    def serve(self, status: int) -> bool:
+        """Do what the kernel returned to Python for, and say whether there is more to do."""
+        chain = self._chain
         if status == NEEDS_STEP:
             parents = chain.parents[0] if chain.breeders else chain.copies
             try:
                 chain.distribution[:] = self._model.advance(parents / parents.sum())
             except NoParentsError:
-                self.position[FATE], self.position[STAGE] = EXTINCT, _BORN
+                self.position[FATE], self.position[STAGE] = EXTINCT, BORN
         return bool(status != DONE)
 
 
 @formula
 def _enter(arguments: tuple[Any, ...]) -> int:
-    """As a stage, `_evolve` has the named tuples by reference, and passes them on at no cost."""
-    return _evolve(*arguments)
+    """As a stage, `evolve` has the named tuples by reference, and passes them on at no cost."""
+    return evolve(*arguments)
 
 
 @stage
-def _evolve(chain: _Chain, recorder: Recorder, records: Records, position: Array, first: int, stride: int) -> int:
+def evolve(chain: _Chain, recorder: Recorder, records: Records, position: Array, first: int, stride: int) -> int:
     """Carry the runs on for at most `stride` generations, or until the model's step is needed."""
     copies, distribution, work, count = chain.copies, chain.distribution, chain.work, len(chain.levels)
     shares, factors, levels, members = work[0][:count], work[1], work[2], work[3]
@@ -119,13 +125,13 @@ def _evolve(chain: _Chain, recorder: Recorder, records: Records, position: Array
             multinomial(chain.stream, recorder.size, chain.start, work[4], copies)
             for i in range(len(chain.founders)):
                 copies[i] = chain.founders[i]
-            begin_run(position, _BORN)
+            begin_run(position, BORN)
         elif position[STAGE] == _STEPPED:
             if position[LEVELS] == 1 and len(chain.mutable) and is_fixed(chain.mutable, chain.strings, copies, False):
-                position[FATE], position[GENERATION], position[STAGE] = FIXED, position[DUE], _BORN
+                position[FATE], position[GENERATION], position[STAGE] = FIXED, position[DUE], BORN
             else:
                 multinomial(chain.stream, recorder.size, distribution, work[4], copies)
-                position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
+                position[GENERATION], position[STAGE] = position[GENERATION] + 1, BORN
 
         _tally(chain.level_of, copies, shares)
         present = 0

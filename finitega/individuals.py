@@ -50,7 +50,7 @@ from gacore.scalars import Array
 from gacore.selection.base import NoParentsError
 from gacore.selection.selector import Selector
 
-_BORN, _SCORED, _GROUPED, _SELECTED = range(UNBORN + 1, UNBORN + 5)
+BORN, _SCORED, _GROUPED, _SELECTED = range(UNBORN + 1, UNBORN + 5)
 _WORK_BETWEEN_PAUSES = 4e6
 
 
@@ -121,11 +121,17 @@ class Individuals:
         self.position, most = new_position(experiment), max(size, experiment.offspring)
         work = (most + 64) * (len(parents) + len(plan.program.pieces) / 8) + selection.polynomial_degree * size / 8
         parts = plan, state, wheel, variation, new_contest(experiment, by_class), new_recorder(experiment), records
-        self._calls = calls(_enter, (*parts, self.position, first, int(_WORK_BETWEEN_PAUSES / work) + 1))
+        self.arguments = *parts, self.position, first, int(_WORK_BETWEEN_PAUSES / work) + 1
+        self._calls = calls(_enter, self.arguments)
+        self.stream, self.strings, self.copies = state.stream, population.strings, state.copies
 
     def advance(self) -> bool:
         """Work for a moment, and say whether there is more to do."""
-        status, state = next(self._calls), self._state
+        return self.serve(next(self._calls))
+
+    def serve(self, status: int) -> bool:
+        """Do what the kernel returned to Python for, and say whether there is more to do."""
+        state = self._state
         if status == NEEDS_FITNESS:
             add_functions(self._terms, *(state.children if self.position[GENERATION] else state.population))
         elif status == NEEDS_FACTORS:
@@ -141,12 +147,12 @@ class Individuals:
 
 @formula
 def _enter(arguments: tuple[Any, ...]) -> int:
-    """As a stage, `_evolve` has the named tuples by reference, and passes them on at no cost."""
-    return _evolve(*arguments)
+    """As a stage, `evolve` has the named tuples by reference, and passes them on at no cost."""
+    return evolve(*arguments)
 
 
 @stage
-def _evolve(
+def evolve(
     plan: _Plan,
     state: _State,
     wheel: Wheel,
@@ -175,8 +181,8 @@ def _evolve(
                     prepare(masks)
             seed_stream(stream, plan.key, first + position[RUN])
             populate(plan.founders, stream, variation.masks, strings)
-            begin_run(position, _BORN)
-        if position[STAGE] == _BORN:
+            begin_run(position, BORN)
+        if position[STAGE] == BORN:
             born = children if position[GENERATION] else population
             score_all(plan.program, born.strings, scratch, born.fitness)
             position[STAGE] = _SCORED
@@ -218,5 +224,5 @@ def _evolve(
             flip_sparsely(stream, variation.sparse_flips, recorder.length, scratch, children.strings)
         elif variation.flips.kind != NONE:
             mutate(variation, stream, children.strings)
-        position[GENERATION], position[STAGE] = position[GENERATION] + 1, _BORN
+        position[GENERATION], position[STAGE] = position[GENERATION] + 1, BORN
     return PAUSED

@@ -127,6 +127,7 @@ from gadyn.finite import (
     sweep,
     waiting_time,
 )
+from gadyn.finite.escape import EscapeCurve, EscapeTime, escape_curve, escape_time
 from gadyn.finite.runtime import Runtime, RuntimeCurve, expected_runtime, runtime_curve
 from gadyn.measures import (
     AdaptiveWalks,
@@ -177,6 +178,8 @@ __all__ = [
     "Digits",
     "Elitism",
     "Engine",
+    "EscapeCurve",
+    "EscapeTime",
     "Euclidean",
     "ExactFixedPoint",
     "ExactFixedPoints",
@@ -275,6 +278,8 @@ __all__ = [
     "correlation_length",
     "cross_validate",
     "escape_barrier",
+    "escape_curve",
+    "escape_time",
     "exact_fixed_points",
     "expected_runtime",
     "find_fixed_point",

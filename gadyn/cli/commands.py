@@ -13,7 +13,9 @@ from gacore.errors import InputError, SolverError
 from gacore.validation import COUNT, NATURAL, REAL
 from gadyn.cli import examples
 from gadyn.cli.engines import build_model, whole_answer
+from gadyn.cli.escape import attractor_from, barrier_to_draw, read_goal
 from gadyn.cli.options import (
+    Children,
     DigitsOption,
     Everything,
     File,
@@ -27,6 +29,7 @@ from gadyn.cli.options import (
     Plot,
     PopulationSize,
     RunCount,
+    SamplingOption,
     Seed,
     Settings,
     StableOnly,
@@ -196,10 +199,8 @@ def simulate(
     stop_at: Annotated[
         str | None, text_option("--stop-at", kind="FITNESS", help="End a run at this fitness, or at `optimum`.")
     ] = None,
-    children: Annotated[str, text_option("--children", kind="1|2", help="The children of each mating.")] = "1",
-    sampling: Annotated[
-        str, text_option("--sampling", kind="roulette|universal", help="How parents are drawn.")
-    ] = "roulette",
+    children: Children = "1",
+    sampling: SamplingOption = "roulette",
     workers: Workers = None,
     settings: Settings = None,
     output: OutputFile = None,
@@ -243,6 +244,58 @@ def cross_validate(
         model=cast(Any, model),  # `cross_validate` checks it
     )
     destination.deliver(result, every_row=False)
+
+
+@app.command()
+def escape(
+    file: File,
+    sizes: Annotated[
+        str | None,
+        text_option(
+            "--population-size", "-N", kind="N,N,...", help="Find the mean time at each. By default, the barrier."
+        ),
+    ] = None,
+    start: Start = None,
+    until: Annotated[
+        str | None, text_option("--until", kind="TARGET", help="optimum, a schema, a number of ones, or a range: 0..9.")
+    ] = None,
+    stop_at: Annotated[str | None, text_option("--stop-at", kind="FITNESS", help="A fitness as the target.")] = None,
+    share: Annotated[str | None, text_option("--share", kind="SHARE", help="Wait until the target has this.")] = None,
+    below: Annotated[str | None, text_option("--below", kind="SHARE", help="Wait until it has less than this.")] = None,
+    precision: Annotated[
+        str | None, text_option("--precision", kind="SHARE", help="By default, 0.1 for a time.")
+    ] = None,
+    budget: Annotated[str | None, text_option("--budget", kind="N", help="The most generations for each size.")] = None,
+    seed: Seed = None,
+    children: Children = "1",
+    sampling: SamplingOption = "roulette",
+    workers: Workers = None,
+    model: ModelOption = None,
+    settings: Settings = None,
+    output: OutputFile = None,
+    as_json: Json = False,
+    plot: Plot = None,
+) -> None:
+    """Find how long a finite GA stays trapped."""
+    destination, ga = Destination(output, as_json, plot), _read(file, settings)
+    first, options = (
+        GivenStart.read(start, ga.length),
+        dict[str, Any]({} if precision is None else {"precision": precision}),
+    )
+    brood = _whole("--children", children)
+    is_multinomial = (brood, sampling) == (1, "roulette")
+    if sizes is None:
+        if not is_multinomial or any(value is not None for value in (until, stop_at, share, below, budget, seed)):
+            raise InputError("these options are for a time, which needs a population's size; add -N 100, for example")
+        destination.deliver(gd.escape_barrier(attractor_from(ga, first, model), **options))
+        return
+    counts, goal = COUNT.check_all("-N", sizes.split(",")), read_goal(until, stop_at, share, below, ga.length)
+    options |= {"children": brood, "sampling": sampling, "start": first.for_runs(), "until": goal}
+    options |= {
+        name: _whole(f"--{name}", text) for name, text in (("budget", budget), ("seed", seed), ("workers", workers))
+    }
+    barrier = barrier_to_draw(ga, first, model) if is_multinomial and len(counts) > 1 else None
+    destination.deliver(gd.escape_curve(ga, counts, barrier=barrier, **options))
 
 
 @app.command()

@@ -61,5 +61,7 @@ Start = Annotated[
 Generations = Annotated[str, text_option("--generations", "-g", kind="N", help="How many generations to run.")]
 PopulationSize = Annotated[str, text_option("--population-size", "-N", kind="N", help="The strings in a generation.")]
 RunCount = Annotated[str, text_option("--runs", "-r", kind="N", help="How many independent runs to make.")]
+Children = Annotated[str, text_option("--children", kind="1|2", help="The children of each mating.")]
+SamplingOption = Annotated[str, text_option("--sampling", kind="roulette|universal", help="How parents are drawn.")]
 Seed = Annotated[str | None, text_option("--seed", kind="N", help="By default a fresh one, which the result shows.")]
 Workers = Annotated[str | None, text_option("--workers", kind="N", help="How many threads. By default, one a core.")]

@@ -18,6 +18,15 @@ def require_room(records: str, size: int, way_out: str) -> None:
         raise LimitError(f"{records} need {size / 2**30:.3g} GiB (the limit is {MOST_RECORD_BYTES >> 30}); {way_out}")
 
 
+def usable_workers(experiment: Experiment, method: str, executor: Executor | None, workers: int | None) -> int:
+    """How many batches may run at once, given what is Python code and what fits in memory."""
+    steps_in_python = experiment.model is not None and experiment.transmission is None
+    count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
+    if method == "individuals" and executor is None:
+        count = min(count, MOST_POPULATION_BYTES // population_bytes(experiment))
+    return count
+
+
 def run_ensemble(
     experiment: Experiment, method: str, runs: int, executor: Executor | None, workers: int | None
 ) -> Records:
@@ -32,10 +41,7 @@ def run_ensemble(
         experiment.record_bytes(runs),
         "record less, pass record_every=100, or use waiting_time, which records nothing",
     )
-    steps_in_python = experiment.model is not None and experiment.transmission is None
-    count = worker_count(executor, workers, steps_in_python or calls_python(experiment.ga))
-    if method == "individuals" and executor is None:
-        count = min(count, MOST_POPULATION_BYTES // population_bytes(experiment))
+    count = usable_workers(experiment, method, executor, workers)
     parts = batches(runs, generation_size(experiment, method) * (experiment.generations + 1) * runs, count, executor)
     whole = [] if len(parts) == 1 else [Records.empty(experiment, runs)]
 

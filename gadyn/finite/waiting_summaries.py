@@ -27,8 +27,9 @@ class WaitingTime(Result):
     """The time until a condition is met. Intervals are at 95%.
 
     A run is censored if it ended before it arrived. The runs then do not tell the mean: `mean` is NaN and `interval`
-    has no upper end. The median is a number as long as it is the same whenever the censored runs would have arrived.
-    A run that died out, or can no longer change, never arrives: its time is infinite, and so is the mean.
+    has no upper end, and `escape_time` is the way to find it. The median is a number as long as it is the same whenever
+    the censored runs would have arrived. A run that died out, or can no longer change, never arrives: its time is
+    infinite, and so is the mean.
 
     Attributes
     ----------
@@ -110,7 +111,9 @@ class WaitingTime(Result):
         else:
             mean = f"mean {self.mean:.5g}" + " (95%: {:.5g} to {:.5g})".format(*self.interval) * (self.runs > 1)
         median = f", median {self.median:g}" if math.isfinite(self.median) else ""
-        return f"{self.unit} to {self.condition!r}: {mean}{median}; {self.censored:,} of {self.runs:,} censored"
+        count = f"{self.censored:,} of {self.runs:,} censored"
+        advice = "\nFor the mean, however long it is, use escape_time." * bool(self.censored and not self.never)
+        return f"{self.unit} to {self.condition!r}: {mean}{median}; {count}{advice}"
 
     def columns(self) -> Columns:
         return {"run": np.arange(self.runs), "time": self.times, "censored": np.isnan(self.times), "limit": self.limits}

@@ -208,3 +208,15 @@ def test_cycles(run):
     assert cycle["period"] == 2 and len(cycle["cycle"]) == 2
     assert json.loads(run(f"bifurcate {line} --period 2 --from 0.9 --to 0.99").out)["period"] == 2
     assert "--period" in run(f"fixed-points {line} --period 0", status=2).err
+
+
+def test_escape(run, tmp_path):
+    start = "escape needle.toml --set mutation.rate=0.1 --start 0000000000"
+    assert json.loads(run(f"{start} --json --precision 1e-4").out)["value"] == pytest.approx(0.04926960701, rel=1e-3)
+    printed = run(f"{start} --until 1..10 --share 1 -N 20,30 --seed 1 --precision 1/2 -o times.nc --plot times.png")
+    curve = gd.load("times.nc")
+    assert "the barrier is 0.0492" in printed.out and (tmp_path / "times.png").exists()
+    options = {"start": "0" * 10, "until": gd.Share(0, below=0.01), "precision": 0.5, "seed": 21}
+    assert curve[0].mean == gd.escape_time(curve.ga, 20, **options).mean
+    assert "add -N" in run(f"{start} --share 0.5", 2).err
+    assert "--stop-at" in run(f"{start} -N 20 --until 5.5", 2).err

@@ -52,6 +52,8 @@ MAKERS = {
     ),
     "waiting time": lambda: made("runs").waiting_time(),
     "acceleration": lambda: gd.acceleration(TABLE, 4, 50, 5, seed=1),
+    "escape time": lambda: gd.escape_time(TABLE, 40, start="00", seed=1, budget=100),
+    "escape curve": lambda: gd.escape_curve(TABLE, [2, 3], barrier=0.1, seed=1),
     "climbs": lambda: gd.hill_climb(TABLE.landscape, "next-ascent", 20, 2, seed=1),
     "chain": lambda: gd.MarkovChain(STRINGS, 2),
     "validation": lambda: gd.cross_validate(TABLE, 1000, 5, 10, seed=1),
