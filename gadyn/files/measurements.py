@@ -8,16 +8,18 @@ from fractions import Fraction
 from gacore.scalars import Number, exact
 from gadyn.files.keys import binary_columns
 from gadyn.files.options import AVERAGE, SCALES, Options, setting
-from gadyn.files.sheets import Sheet, is_numeral, words
+from gadyn.files.sheets import WHOLE, Sheet, is_numeral, words
 
 _UNMEASURED = {"", "na", "n/a", "#n/a", "nan", "<na>", "none", "null", "nd", "n.d.", "-", "–", "?"}
 _QUALIFIERS = {"relative", "rel", "mean", "average", "avg", "measured", "value", "log", "ln", "log2", "log10"}
 _FITNESS = {("fitness",), ("w",), ("fitness", "w"), ("s",), ("selection", "coefficient"), ("selection", "coefficients")}
-_NEVER_FITNESS = {"sd", "se", "sem", "std", "stdev", "error", "variance", "n", "id", "index", "replicate", "rep"}
+_NEVER_FITNESS = {"sd", "se", "sem", "std", "stdev", "error", "variance", "id"}
+_LABELS = {"n", "index", "replicate", "rep"}
+"""Words that mark a column of whole numbers. A measurement may have them too, as in "Growth (n = 3)"."""
 _OTHER_SCALE = re.compile(r"\b(log(2|10|e|arithm\w*|fitness|w)?|lnw?|malthusian|selection|sel)\b|^s$")
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|\d+/0*[1-9]\d*|[-+]\d+/0*[1-9]\d*", re.ASCII)
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?![\d{mark}])") for mark in ".,"}
-_SPREAD = re.compile(r"\b(var\w*|std\w*|err\w*|ci|sigma|sum|count|replicates|reads)\b")
+_SPREAD = re.compile(r"\b(var(?!iant)\w*|std\w*|err\w*|ci|cv|p ?val\w*|sigma|sum|count|replicates|reads)\b")
 
 
 def is_fitness_heading(name: str, options: Options) -> bool:
@@ -43,11 +45,18 @@ def named_columns(sheet: Sheet, options: Options) -> list[int]:
 def only_column(sheet: Sheet, taken: Container[int | None]) -> int:
     """The one column of numbers that is left, beside any that are variances or row names."""
     names = {j: words(name) for j, name in enumerate(sheet.names) if j not in taken}
-    left = [j for j in names if any(map(is_numeral, sheet.columns[j])) and not _NEVER_FITNESS & {*names[j]}]
+    numbers = {j: {*filter(is_numeral, sheet.columns[j])} for j in names}
+    marked = {j: marks for j in names if (marks := _LABELS & {*names[j]})}
+    labels = {j for j in marked if len(names[j]) == 1 or all(map(WHOLE.fullmatch, numbers[j]))}
+    if len(replicates := {j for j in marked.keys() - labels if marked[j] & {"rep", "replicate"}}) > 1:
+        labels |= replicates  # one other column is their mean
+    left = [j for j in names if numbers[j] and j not in labels and not _NEVER_FITNESS & {*names[j]}]
     if len(left) > 1:
         measured = [
             j for j in left if not _SPREAD.search(" ".join(names[j])) and (names[j] or (j and not sheet.counted))
         ]
+        if not any(len(numbers[j]) > 1 for j in measured):  # a setting, such as the day, is not what was measured
+            measured = left
         left = [j for j in left if names[j] in (("phenotype",), ("phenotypes",))] or measured
     if len(left) != 1:
         cause = f"cannot tell which of the columns {sheet.listed(left or range(len(sheet.names)))} holds fitness"

@@ -46,6 +46,12 @@ THREE = "sequences,p1,p2,p3,fitness\n" + "".join(
 THREE_DIGITS = "3 2\n" + ROWS.replace("\n1 ", "\n2 ") + "1 0 7\n1 1 8\n"
 PAIR = {"reference": "QAE", "variant": "QTK"}
 
+
+def measured(name, other, values=VALUES):
+    rows = (f"{genotype:02b},{value},0.{genotype + 1}\n" for genotype, value in enumerate(values))
+    return f"genotype,{name},{other}\n" + "".join(rows)
+
+
 LAYOUTS = {
     "MAGELLAN": ("2 2\n" + ROWS, {}, None),
     "MAGELLAN, with errors": ("2 2 \n" + ROWS.replace("\n", " 0.01\n"), {}, None),
@@ -72,6 +78,25 @@ LAYOUTS = {
     "lists by number": ("strain,w\n-,1\nm10,1.1\nm2,1.2\nm10+m2,1.5\n", {}, "m2 m10"),
     "substitutions": (SUBSTITUTIONS, {}, "V39A A104C"),
     "chosen substitutions": (SUBSTITUTIONS + "V39C,1,9\n", {"loci": ["V39A", "A104C"]}, "V39A A104C"),
+    "lists with spaces and commas": (
+        LISTS.replace('"B, A"', "A B") + 'C,9\n"A, C",9\n',
+        {"loci": ["A", "B"]},
+        "A B",
+    ),
+    "residues that are unchanged": ("mutant,w\nV9V:A10A,1\nV9V:A10C,1.1\nV9A:A10A,1.2\nV9A:A10C,1.5\n", {}, "V9A A10C"),
+    "HGVS": (
+        "hgvs_pro,score\np.=,1\np.Ala104Cys,1.1\np.Val39Ala,1.2\np.[Val39Ala;Ala104Cys],1.5\n",
+        {},
+        "Val39Ala Ala104Cys",
+    ),
+    "a measurement with its sample size": (measured("Mean growth (n=3)", "Var"), {}, None),
+    "a measurement called an index": (measured("Growth index", "SD"), {}, None),
+    "a measurement beside its p-value": (measured("Growth (rep 1)", "p value"), {}, None),
+    "a mean beside its replicates": (
+        "genotype,OD rep 1,OD rep 2,OD,N\n" + "".join(f"{i:02b},0.5,0.{i},{x},1e6\n" for i, x in enumerate(VALUES)),
+        {},
+        None,
+    ),
     "gpmap": (json.dumps(GPMAP), {}, None),
     "gpmap, nested": (json.dumps(NESTED_GPMAP, indent=1), {}, "7 9"),
     "gpmap's CSV": (
@@ -153,6 +178,13 @@ def test_a_message_names_the_options_that_settle_it(text, options, values, tmp_p
         ("genotype,fitness\n-,-\n0,1\n", {"missing": 0}, "line 2: the genotype '-'"),
         (LISTS + ",3\n", {"replicates": "mean"}, "line 6: the row has no genotype"),
         (LISTS.replace("WT", "K12"), {"missing": 0}, "no row is the wild type"),
+        (LISTS.replace('"B, A"', "B _ A"), {"missing": 0}, "'_' tells no rows apart"),
+        ("mutant,w\nWT,1\ngyrA:S83L,2\ngyrA:D87N,3\n", {"missing": 0}, "'gyrA' tells no rows apart"),
+        (SUBSTITUTIONS.replace("V39A:", "v39a:"), {"missing": 0}, "V39A and v39a differ only in case"),
+        ("mutant,w\nWT,1\nAla12Gly,2\nAla12Val,3\n", {"missing": 0}, "Ala12Gly and Ala12Val are at one locus"),
+        (measured("Variant growth", "OD at start"), {}, "which of the columns 'Variant growth', 'OD at start'"),
+        (measured("Colony count", "CV", [5, 6, 7, 8]), {}, "which of the columns"),
+        ("genotype,Colony count,day\n0,50,3\n1,60,3\n", {}, "which of the columns 'Colony count', 'day'"),
         (LISTS, {"loci": ["A", "C"]}, "no genotype has the mutation 'C'"),
         (THREE, PAIR | {"variant": "QWK"}, "no genotype has W at position 2.*`variant`"),
         (THREE, {"reference": "QWE"}, "no genotype has W at position 2.*`reference`"),
