@@ -13,7 +13,7 @@ from gacore.model import Model
 from gacore.partitions import Partition, space_from_dict
 from gacore.spaces import Space
 from gacore.stored import is_declared, stored_name
-from gadyn.results.records import build_record, find_class, record_class, reference, stored_values
+from gadyn.results.records import build_record, descendants, find_class, is_ours, record_class, reference, stored_values
 
 _ADVICE = "is Python code, which a file holds by name only; build it again to compute with it"
 
@@ -61,7 +61,8 @@ def entry_of(value: Any) -> dict[str, Any]:
         return {"name": "GA", "parts": stored_values(value), "length": value.length}
     if isinstance(value, Description):
         family = next(cls for cls in Description.__subclasses__() if isinstance(value, cls))
-        return {"name": value.kind, "family": stored_name(family), "description": value.to_dict()}
+        own = {} if is_ours(type(value)) else {"own": True}
+        return {"name": value.kind, "family": stored_name(family), "description": value.to_dict(), **own}
     if isinstance(value, Space):
         return {"name": value.kind, "states": value.to_dict()}
     entry: dict[str, Any] = {"name": code_name(value)}
@@ -77,6 +78,18 @@ def _linked(entry: dict[str, Any], link: Any) -> dict[str, Any]:
     """The entry with `link` applied to each thing in it that has an entry of its own."""
     parts = {"parts": {name: link(part) for name, part in entry["parts"].items()}} if "parts" in entry else {}
     return entry | parts | {key: link(entry[key]) for key in ("ga", "space") if key in entry}
+
+
+def _description(family: type[Description], entry: dict[str, Any]) -> Description:
+    """A user's class may have the kind of one of ours, and neither stands in for the other."""
+    arguments = dict(entry["description"])
+    kind = arguments.pop("kind")
+    classes = [cls for cls in descendants(family) if cls.kind == kind and "__dataclass_fields__" in vars(cls)]
+    ours, own = [cls for cls in classes if is_ours(cls)], [cls for cls in classes if not is_ours(cls)]
+    if not (found := own if entry.get("own") else ours or own):  # format 1 does not say whose it is
+        raise InputError(f"{kind} {_ADVICE}")
+    restored: Description = found[-1].from_arguments(arguments)
+    return restored
 
 
 class Catalogue:
@@ -124,7 +137,7 @@ class Catalogue:
             known |= {"arithmetic": build_record(record_class(name), settings), "labels": entry["space"].labels}
         with suppress(InputError):  # it needs a function or a class of the user's that is not defined here
             if "family" in entry and (family := find_class(entry["family"], None, Description)):
-                return family.from_dict(entry["description"])
+                return _description(family, entry)
             if "parts" in entry:
                 known |= entry["parts"]
                 return build_record(GA, entry["parts"])

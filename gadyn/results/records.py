@@ -40,6 +40,10 @@ def descendants(cls: type[Any]) -> Iterator[type[Any]]:
         yield from descendants(subclass)
 
 
+def is_ours(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in PACKAGES
+
+
 def reference(cls: type) -> tuple[str, str | None]:
     """How a file names a class. Only one that declares no name needs its module."""
     return stored_name(cls), None if is_declared(cls) else cls.__module__
@@ -55,7 +59,7 @@ def find_class(name: str, module: str | None, *bases: type) -> type[Any] | None:
 def record_class(name: str, module: str | None = None) -> type[Any]:
     cls = find_class(name, module, Record, Arithmetic) or getattr(sys.modules.get(module or ""), name, None)
     if isinstance(cls, type) and has_fields(cls):  # another library's constructor could do anything
-        if is_declared(cls) or issubclass(cls, Record | Arithmetic | tuple) or cls.__module__.split(".")[0] in PACKAGES:
+        if is_declared(cls) or issubclass(cls, Record | Arithmetic | tuple) or is_ours(cls):
             return cls
         raise InputError(f'the file holds a {name}, which is no Result; declare it with @gadyn.stored_as("{name}")')
     raise InputError(f"the file holds a {name}, which is not defined here; import {module or 'its module'} first")

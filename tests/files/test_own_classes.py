@@ -126,3 +126,24 @@ def test_a_rule_that_is_not_defined_keeps_its_settings(tmp_path):
     data.attrs["layout"] = data.attrs["layout"].replace("passing", "gone")
     again = holder.from_dataset(holder.from_dataset(data).to_dataset())
     assert json.loads(again.to_json())["ga"]["selection"] == {"kind": "gone", "power": 2}
+
+
+SHADOWING = """
+import sys, dataclasses, gadyn as gd
+@dataclasses.dataclass(frozen=True)
+class Boltzmann(gd.Selection):
+    beta: float
+    def factors(self, fitness, frequencies):
+        return 2 ** (self.beta * fitness)
+for name, rule in (("ours", gd.Boltzmann(1.0)), ("own", Boltzmann(1.0))):
+    gd.iterate(gd.FullModel(gd.GA(gd.OneMax(1), rule)), "0", 0).save(name)
+    assert gd.load(name).model.ga.selection == rule, name
+"""
+
+
+def test_a_rule_with_the_name_of_a_built_in_one_is_not_taken_for_it(tmp_path):
+    script = f"import os, gadyn; os.chdir({str(tmp_path)!r})" + SHADOWING
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    with pytest.raises(gd.InputError, match="by name only"):
+        gd.load(tmp_path / "own").model.step([0.5, 0.5])
