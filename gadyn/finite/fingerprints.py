@@ -13,10 +13,12 @@ import importlib
 import marshal
 import os
 import pickle
+import re
 import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -27,6 +29,7 @@ from gacore.description import Description
 from gacore.errors import InputError
 from gadyn.finite.libraries import CACHED_FUNCTION, is_library, is_shared_generator, source_hash
 from gadyn.results.base import Result
+from gadyn.results.records import is_ours
 
 _ATOMS = {type(None), type(...), bool, int, float, complex, str, bytes}
 _CODE_PARTS = ("code", "consts", "names", "varnames", "argcount", "kwonlyargcount", "flags", "exceptiontable")
@@ -97,8 +100,8 @@ class _Hasher:
             return "method", value.__func__, value.__self__
         if isinstance(value, ModuleType):
             return ("library", *_origin(value)) if is_library(value) else ("module", _members(value))
-        if isinstance(value, Description | Result):  # their other attributes are caches
-            return "record", kind, [getattr(value, item.name) for item in dataclasses.fields(value) if item.init]
+        if isinstance(value, Description | Result):
+            return "record", kind, _settings(value)
         if any(value is lookup for lookup in _LOOKUPS_BY_TEXT):
             raise TypeError(f"{value.__name__} hides what is read")
         if value is sys.stdout or value is sys.stderr or is_shared_generator(value):
@@ -149,6 +152,10 @@ def _outer_values(code: CodeType, function: FunctionType, cells: dict[str, Any])
                 imported = {key: getattr(module, key, None) for key in members} if members else {name: module}
                 known |= imported
                 yield from (item for item in imported.items() if item[1] is not os.environ)
+        elif step.opname.startswith("STORE") and (source := steps[index - 1]).opname.startswith("IMPORT"):
+            if source.argval in known:  # it may be imported under another name
+                known[step.argval[0] if isinstance(step.argval, tuple) else step.argval] = known[source.argval]
+            scope = known if "LOAD" in step.opname else {}
         elif step.opname in _GLOBAL_LOADS:
             scope = ChainMap(function.__globals__, vars(builtins))
         elif "LOAD" in step.opname and ("DEREF" in step.opname or "FAST" in step.opname):
@@ -158,6 +165,9 @@ def _outer_values(code: CodeType, function: FunctionType, cells: dict[str, Any])
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _outer_values(constant, function, known)
+        elif isinstance(constant, str) and {"query", "eval"} & {*code.co_names}:  # pandas looks up "@name"
+            mentioned = re.findall(r"@(\w+)", constant)
+            yield from ((name, function.__globals__[name]) for name in mentioned if name in function.__globals__)
 
 
 def _narrowed(name: str, value: Any, following: Iterator[dis.Instruction]) -> tuple[str, Any]:
@@ -169,6 +179,25 @@ def _narrowed(name: str, value: Any, following: Iterator[dis.Instruction]) -> tu
         is_named = key.opname == "LOAD_CONST" and isinstance(key.argval, str)
         return (f"${key.argval}", os.environ.get(key.argval)) if is_named else (name, sorted(os.environ.items()))
     return name, value
+
+
+def _settings(record: Description | Result) -> dict[str, Any]:
+    """Our own records have only caches beside their fields, but a user's class may keep settings there."""
+    settings = {item.name: getattr(record, item.name) for item in dataclasses.fields(record) if item.init}
+    if is_ours(type(record)):
+        return settings
+    caches = {name for name in vars(record) if isinstance(getattr(type(record), name, None), cached_property)}
+    return settings | {name: value for name, value in sorted(vars(record).items()) if name not in caches}
+
+
+def require_environment(reads: Mapping[str, str]) -> None:
+    """Raise unless this process has the environment variables among the `reads` of a fingerprint."""
+    for name, digest in reads.items():
+        if name.startswith("$") and not _Hasher().digest(os.environ.get(name[1:])).hex().startswith(digest):
+            raise InputError(
+                f"the worker has another {name} than the one that the store records. Read it outside the function "
+                "and pass its value, or start the workers again"
+            )
 
 
 def _members(owner: type | ModuleType) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from functools import partial
 from itertools import product
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from gacore.ga import GA
 from gacore.scalars import Array
 from gacore.validation import is_sequence, require_at_most
 from gadyn.finite.execution import Tether, perform, worker_count
-from gadyn.finite.fingerprints import fingerprint
+from gadyn.finite.fingerprints import fingerprint, require_environment
 from gadyn.finite.methods import calls_python
 from gadyn.finite.simulation import read_seed
 from gadyn.finite.store import Store
@@ -99,9 +100,11 @@ def sweep(
 
     points = Points(coordinates)
     attributes = provenance(ga, seed) | {"function": code_name(function)}
+    reads: dict[str, str] = {}
     if kept is not None:
         parts = {"function": function, "GA": ga, "grid": axes, "set of fixed arguments": dict(sorted(fixed.items()))}
         inputs = {role: fingerprint(part, role) for role, part in parts.items()}
+        reads = {name: digest for part in inputs.values() for name, digest in part.reads.items()}
         kept.claim(points.to_dataset().assign_attrs(attributes), inputs)
         for index, variables in kept.finished():
             points.add(index, variables)
@@ -116,11 +119,15 @@ def sweep(
         ", ".join(map("{}={}".format, coordinates, values, strict=True)) for values in product(*coordinates.values())
     ]
     tasks = [(function, settings[i][0], {**fixed, **settings[i][1]}, places[i]) for i in missing]
-    perform(_evaluate, tasks, [1] * len(tasks), "sweeping", executor, count, collect)
+    evaluate = partial(_evaluate, {} if executor is None else reads)
+    perform(evaluate, tasks, [1] * len(tasks), "sweeping", executor, count, collect)
     return points.to_dataset().assign_attrs(attributes)
 
 
-def _evaluate(function: Callable[..., Any], ga: GA, arguments: dict[str, Any], place: str, _: Tether) -> Variables:
+def _evaluate(
+    reads: dict[str, str], function: Callable[..., Any], ga: GA, arguments: dict[str, Any], place: str, _: Tether
+) -> Variables:
+    require_environment(reads)
     try:
         return variables_of(function(ga, **arguments))
     except Exception as error:

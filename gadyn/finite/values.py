@@ -27,8 +27,15 @@ def variables_of(returned: Any, name: str = "") -> Variables:
         returned = returned.to_dataset()
     elif hasattr(returned, "to_xarray") and hasattr(returned, "columns"):
         returned = returned.to_xarray()
+    elif hasattr(returned, "to_xarray"):  # a Series. Those in a mapping may differ in length
+        levels = [str(level or f"index{depth or ''}") for depth, level in enumerate(returned.index.names)]
+        returned = returned.rename_axis([f"{name}_{level}" if name else level for level in levels]).to_xarray()
+    elif isinstance(returned, np.ma.MaskedArray) and returned.dtype.kind in "biufc":
+        returned = np.where(returned.mask, np.nan, returned.data)
     elif hasattr(returned, "_asdict"):
         returned = returned._asdict()
+    if hasattr(returned, "variable") and hasattr(returned, "coords"):
+        return _labelled(returned, name or "value")
     if isinstance(returned, Mapping):
         entries = getattr(returned, "variables", returned).items()
         gathered: Variables = {}
@@ -53,6 +60,17 @@ def variables_of(returned: Any, name: str = "") -> Variables:
         )
     dims = getattr(returned, "dims", None) or [f"{name}_axis_{axis}" for axis in range(array.ndim)]
     return {name: (tuple(map(str, dims)), array)}
+
+
+def _labelled(array: Any, name: str) -> Variables:
+    """A DataArray with the labels along its dimensions, which may differ from point to point."""
+    variables = variables_of(array.variable, name)
+    for dim in map(str, array.dims):
+        if dim in array.coords:
+            labels = array[dim].to_numpy()
+            labels = labels if labels.dtype.kind in "biuf" else np.array(list(map(str, labels)), str)
+            variables[dim if name == "value" or dim.startswith(f"{name}_") else f"{name}_{dim}"] = (dim,), labels
+    return variables
 
 
 def _is_real(entry: Any) -> bool:

@@ -1,10 +1,12 @@
 """A store never answers for other inputs, and knows the same inputs in another process."""
 
 import importlib
+import multiprocessing
 import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ProcessPoolExecutor
 
 import pandas
 import pytest
@@ -57,6 +59,11 @@ CELLS = {
     "logging": "log = logging.getLogger('a')\np = re.compile('VALUE')\ndef f(ga): print(log, p, file=sys.stderr)",
     "selection rule": "K = VALUE\n@dataclasses.dataclass(frozen=True)\nclass Odd(gd.Selection):\n"
     " def factors(self, fitness, frequencies): return fitness**K\nf = gd.GA(gd.OneMax(3), Odd())",
+    "rule that is no dataclass": "class Odd(gd.Selection):\n def __init__(self, k): self.k = k\n"
+    "f = gd.GA(gd.OneMax(3), Odd(VALUE))",
+    "query": "K = VALUE\nf = lambda ga: len(pandas.DataFrame({'w': [2]}).query('w > @K'))",
+    "environment, renamed": "os.environ['GADYN_TEST'] = 'VALUE'\ndef f(ga):\n from os import environ as settings\n"
+    " return settings['GADYN_TEST']",
     "fitness function": "W = [VALUE]\nf = gd.FullModel(gd.GA(gd.FitnessFunction(lambda bits: W[0], 2)))",
     "map": "K = VALUE\nf = gd.Map(lambda x, r: K * r * x, {'r': 1}, 1)",
 }
@@ -152,3 +159,14 @@ def test_what_cannot_be_identified_is_refused(function, message, tmp_path):
     with pytest.raises(gd.InputError, match=f"cannot identify the function.*{message}"):
         gd.sweep(function, GA, GRID, store=tmp_path / "store")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_worker_with_another_environment_adds_nothing_to_a_store(tmp_path, monkeypatch):
+    function = defined("f = lambda ga: int(os.environ['GADYN_TEST'])")
+    monkeypatch.setenv("GADYN_TEST", "1")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert gd.sweep(function, GA, GRID, store=tmp_path / "first", executor=pool).value == 1
+        monkeypatch.setenv("GADYN_TEST", "2")
+        with pytest.raises(gd.InputError, match="GADYN_TEST"):
+            gd.sweep(function, GA, GRID, store=tmp_path / "second", executor=pool)
+    assert gd.sweep(function, GA, GRID, store=tmp_path / "second").value == 2

@@ -3,6 +3,7 @@ import sys
 from functools import partial
 
 import numpy as np
+import pandas
 import pytest
 
 import gadyn as gd
@@ -169,3 +170,18 @@ def test_any_key_and_number_is_kept(tmp_path):
 def test_what_cannot_be_gathered_is_refused_at_once(function, message):
     with pytest.raises(gd.InputError, match=message):
         gd.sweep(function, GA, {"mutation.rate": [0, 0.5, 1]}, workers=1)
+
+
+@pytest.mark.parametrize("convert", [lambda series: series, lambda series: series.to_xarray()])
+def test_labels_stay_with_their_values(convert):
+    def tally(ga, order):
+        return convert(pandas.Series({"a": 1, "b": 2})[list(order)].rename_axis("allele"))
+
+    same, differing = (gd.sweep(tally, gd.GA(gd.OneMax(2)), {"order": orders}) for orders in (["ab"], ["ab", "ba"]))
+    assert same.value.sel(allele="b") == 2
+    assert differing.value.where(differing.allele_value == "b").sum("allele").values.tolist() == [2, 2]
+
+
+def test_masked_entries_are_missing():
+    data = gd.sweep(lambda ga, k: np.ma.masked_equal([1, 2], k), gd.GA(gd.OneMax(2)), {"k": [1, 2]})
+    np.testing.assert_array_equal(data.value, [[np.nan, 2], [1, np.nan]])
