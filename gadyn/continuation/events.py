@@ -58,6 +58,7 @@ def locate_singular(problem: ContinuationProblem, a: Point, b: Point, signal: Si
 
     Rounding would spoil any point solved near it, so a parabola goes through the two and one more that is well clear.
     """
+    a, b = (problem.examine(refine(problem, point)) if point.lag > ACCURACY else point for point in (a, b))
     chord = b.position - a.position
     normal = a.weights * chord / a.length(chord)
     third = point_between(problem, a, b, 0.25 if abs(signal(a)) > abs(signal(b)) else 0.75, exact=True)
