@@ -9,7 +9,7 @@ import gadyn as gd
 import unitation
 from benchmarks import auto
 from benchmarks.baselines import tensor_generations
-from benchmarks.harness import Row, race, report, speed_up
+from benchmarks.harness import Row, duration, race, report, speed_up
 from benchmarks.isolation import cost_of
 
 RATES = ("mutation.rate", (0.001, 0.06))
@@ -36,6 +36,29 @@ def diagram(length: int, k: int, target: float) -> Row:
     return speed_up(f"the plateau's diagram with full stability, ℓ = {length}", "AUTO-07p", ours, peer, target)
 
 
+def long_diagram(name: str, ga: gd.GA) -> Row:
+    model, size = gd.UnitationModel(ga), ga.length + 1
+    matrix = np.random.default_rng(0).random((size, size))
+    (ours,), (solve,) = (
+        race(lambda: gd.bifurcation_diagram(model), rounds=1),
+        race(lambda: np.linalg.solve(matrix, matrix[0])),
+    )
+    work = f"a default diagram, {name}, ℓ = {ga.length:,}"
+    return Row(work, "a dense solve of its size", ours / solve, 2000, duration(ours), at_most=True)
+
+
+def long_diagrams() -> Iterator[Row]:
+    for length in (200, 1000):
+        yield long_diagram("plateau", gd.GA(gd.SlopingPlateau(length, 5, 5, length // 4)))
+    needle, sloping = gd.Needle(350, 6), gd.SlopingPlateau(350, 5, 5, 90)
+    yield long_diagram("plateau, no crossover", gd.GA(sloping, crossover=None))
+    yield long_diagram("plateau, crossover at 0.1", gd.GA(sloping, crossover=gd.UniformCrossover(0.1)))
+    yield long_diagram("plateau, tournament, no crossover", gd.GA(sloping, gd.Tournament(2), None))
+    yield long_diagram("needle, sigma scaling", gd.GA(needle, gd.SigmaScaling(1.5)))
+    yield long_diagram("trap, linear ranking", gd.GA(gd.Trap(350), gd.LinearRanking(1.5)))
+    yield long_diagram("OneMax, truncation", gd.GA(gd.OneMax(200), gd.Truncation(0.5)))
+
+
 def region() -> Row:
     model = plateau(50, 10)
     (ours,) = race(lambda: gd.bistability_region(model, RATES, ("crossover.rate", (0, 1))), rounds=3)
@@ -57,7 +80,8 @@ def memory() -> Row:
 def rows() -> Iterator[Row]:
     yield from (generations(*case) for case in ((50, 10, 3), (100, 28, 15), (200, 56, 30)))
     auto.build()
-    yield from (diagram(*case) for case in ((50, 10, 2), (100, 28, 4)))
+    yield from (diagram(*case) for case in ((50, 10, 3), (100, 28, 6)))
+    yield from long_diagrams()
     yield region()
     yield memory()
 
