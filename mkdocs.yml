@@ -17,6 +17,7 @@ nav:
       - files.md
   - Working with it:
       - analyses.md
+      - blocks.md
       - full-model.md
       - finite-populations.md
       - algorithms.md
