@@ -46,7 +46,11 @@ def campaign(first: int = 0, last: int = CAMPAIGN) -> Row:
     for seed in range(first, last):
         points = gd.fixed_points(gd.model_for(ga := random_ga(seed)), stable_only=True)
         asymmetric += bool(points.asymmetric)
-        if (expected := stable_count_on_strings(ga)) == points.stable_count and not points.uncounted:
+        try:
+            expected: object = stable_count_on_strings(ga)
+        except gd.SolverError as error:
+            expected = f"an error: {error}"
+        if expected == points.stable_count and not points.uncounted:
             agreeing += 1
         else:
             print(f"seed {seed}: {points.stable_count}{'+' * points.uncounted} against {expected}", flush=True)

@@ -65,7 +65,9 @@ def locate_singular(problem: ContinuationProblem, a: Point, b: Point, signal: Si
     points = [a, b] if third is None else [a, b, problem.examine(third)]
     values = np.array([signal(point) for point in points])
     levels = np.array([normal @ (point.position - a.position) for point in points])
-    level = np.linalg.lstsq(np.vander(values / np.abs(values).max()), levels)[0][-1]
+    if not 0 < (largest := np.abs(values).max()) < np.inf:  # LAPACK would never return
+        values, largest = levels - levels.mean(), np.abs(levels).max() or 1
+    level = np.linalg.lstsq(np.vander(values / largest), levels)[0][-1]
     position = level_guess(a, b, normal, normal @ a.position + level)[0]
     return Point(problem.within_range(position), a.tangent, a.weights, np.minimum(a.error, b.error))
 

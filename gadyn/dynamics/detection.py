@@ -11,7 +11,7 @@ from gadyn.continuation.corrector import point_between
 from gadyn.continuation.curve import KINK, Curve, Ending, Point
 from gadyn.continuation.events import Signal, locate, locate_singular, maximise, resolve_dips
 from gadyn.dynamics.problem import FixedPointProblem
-from gadyn.dynamics.stability import FAR_INSIDE, Margin, Stability
+from gadyn.dynamics.stability import FAR_INSIDE, Margin, Stability, outer_margin
 from gadyn.numerics.tolerances import ACCURACY, LOOSEST, NUDGE, ROUGH, SAFETY
 
 FOLD, BRANCH_POINT, FLIP = "fold", "branch-point", "flip"
@@ -148,16 +148,34 @@ def mark_bifurcations(problem: FixedPointProblem, curve: Curve) -> None:
 def _solve_between(problem: FixedPointProblem, a: Point, b: Point) -> list[Point]:
     if (change := _change(a, b)) is None:
         return []
-    if not change.is_simple and a.length(b.position - a.position) > problem.options.resolution:
-        middle = point_between(problem, a, b, _OFF_CENTRE)
-        if middle is not None and _anchors([middle := problem.examine(middle)]):
-            return [*_solve_between(problem, a, middle), middle, *_solve_between(problem, middle, b)]
+    if not change.is_simple and (points := _solve_in_two_parts(problem, a, b)):
+        return points
     if change.kind == BRANCH_POINT and a.length(b.position - a.position) <= problem.options.resolution:
         root = locate_singular(problem, a, b, change.signal)
     else:
         root = locate(problem, a, b, change.signal, examined=change.signal is not _heading)
+    hides_another = change.kind != SYMMETRY_BREAKING and _breaks_symmetry_on_the_way(problem, a, b, root)
+    if hides_another and (points := _solve_in_two_parts(problem, a, b)):
+        return points
     root.event = change.kind
     return [root]
+
+
+def _solve_in_two_parts(problem: FixedPointProblem, a: Point, b: Point) -> list[Point]:
+    """Nothing, if the step cannot be split."""
+    if a.length(b.position - a.position) > problem.options.resolution:
+        middle = point_between(problem, a, b, _OFF_CENTRE)
+        if middle is not None and _anchors([middle := problem.examine(middle)]):
+            return [*_solve_between(problem, a, middle), middle, *_solve_between(problem, middle, b)]
+    return []
+
+
+def _breaks_symmetry_on_the_way(problem: FixedPointProblem, a: Point, b: Point, root: Point) -> bool:
+    """Unstable points are not asked about asymmetric perturbations, so one step can hide that change behind another."""
+    if not (sign := Signature.of(a).outer or Signature.of(b).outer):
+        return False
+    model, state = problem.model_at(root.position[problem.size :]), problem.state(root.position)
+    return outer_margin(model, state, 1 - LOOSEST, LOOSEST / SAFETY**2, exact=False).clear * sign < 0
 
 
 def _event_at_end(problem: FixedPointProblem, anchor: Point, end: Point, ending: Ending) -> str | None:

@@ -6,7 +6,7 @@ it stays symmetric.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,18 +19,16 @@ from gadyn.dynamics.equations import Solved, solve_fixed_point
 from gadyn.dynamics.judging import stability_of
 from gadyn.numerics.newton import OUTSIDE_THE_MAP
 from gadyn.numerics.tolerances import LOOSEST, NUDGE, RESOLVED, SAFETY
-from unitation import BlockModel, Pattern, Screen
+from unitation import FEW_CLASSES, BlockModel, Pattern, Screen
 
 MOST_WORK = 10**12
 """In multiplications, which is about half a minute. Work is counted and not timed, so that results repeat."""
-_CALL = 10**6
+_CALL = 2 * 10**6
 """What calling a step from Python costs, in multiplications."""
 _NEWTON_STEPS, _PRODUCTS = 15, 200
 """About what solving and judging one point takes."""
 _STRETCHES = (5, 40, 300, 3000)
 """The generations after each of which Newton's method is tried."""
-_FEW_CLASSES = 128
-"""Up to this size a candidate costs too little to be worth screening."""
 SCALES = (1, 1 / 2, 2, 1 / 5)
 
 
@@ -86,19 +84,19 @@ class FamilySearch:
         self._known = list(known)
         self.found: list[Family] = []
         """Every fixed point that was met, symmetric and unstable ones too."""
-        self.is_cut_short = False
+        self.is_cut_short = self._lacks_work = False
         self._screen, self._broken = Screen(model), deque[Pattern]()
         self._tried: list[tuple[Pattern, bool]] = []
 
-    def run(self, broken: Iterable[Pattern], scales: tuple[float, ...] = SCALES) -> list[Family]:
+    def run(self, broken: Iterable[Pattern], scales: tuple[float, ...] = SCALES, *, walks: bool = True) -> list[Family]:
         """The asymmetric attractors. `broken` are fixed points that attract only while they stay symmetric."""
         self._broken += broken
         for pattern in self._screen.patterns(scales):
-            if self.is_cut_short:
+            if self._lacks_work:
                 break
             self._reaches_an_attractor(pattern)
         walked = 0
-        while not self.is_cut_short and (self._broken or walked < len(self.found)):
+        while not self.is_cut_short and (self._broken or (walks and walked < len(self.found))):
             if self._broken:
                 self.is_cut_short |= not self._descend(self._broken.popleft())
             else:
@@ -109,8 +107,10 @@ class FamilySearch:
 
     def _descend(self, pattern: Pattern) -> bool:
         """Break a point's symmetry, in every way if that is cheap. Whether that shows where its neighbours go."""
-        splits = list(pattern.splits(fewest=False)) if pattern.multiplicity == 1 else []
-        if all(split.classes.size <= _FEW_CLASSES for split in splits) and sum(map(self._reaches_an_attractor, splits)):
+        is_cheap = pattern.multiplicity == 1 and all(
+            s.classes.size <= FEW_CLASSES for s in pattern.splits(fewest=False)
+        )
+        if is_cheap and sum(map(self._reaches_an_attractor, pattern.splits(fewest=False))):
             return True
         leaving = self._screen.leaving(pattern.logits)
         if leaving is not None and leaving.runs != pattern.runs:
@@ -121,10 +121,10 @@ class FamilySearch:
 
     def _walk_from(self, family: Family) -> None:
         """Attractors come in chains that differ by one locus or block, and linkage can hide some from the screen."""
-        if family.stable and family.model.space.size <= _FEW_CLASSES:
+        if family.stable and family.model.space.size <= FEW_CLASSES:
             for logits in self._screen.neighbours(family.pattern):
                 pattern = Pattern.of(family.pattern.coarse, logits, 0)
-                if pattern.multiplicity > 1 and pattern.classes.size <= _FEW_CLASSES and self._is_new(pattern):
+                if pattern.multiplicity > 1 and pattern.classes.size <= FEW_CLASSES and self._is_new(pattern):
                     self._reaches_an_attractor(pattern)
 
     def _is_new(self, pattern: Pattern) -> bool:
@@ -135,35 +135,49 @@ class FamilySearch:
         """Whether the map carries a population with this pattern to a fixed point that attracts on its classes."""
         if any(pattern.outline == other.outline for other in self._known):
             return True
+        if self.is_cut_short and pattern.multiplicity > 1 and not self._is_new(pattern):
+            return False
         for other, outcome in self._tried:
             if pattern.is_near(other, NUDGE):
                 return outcome
-        outcome = any(self._outcomes(pattern))
-        self._tried.append((pattern, outcome))
+        self._tried.append((pattern, outcome := self._settles(pattern)))
         return outcome
 
-    def _outcomes(self, pattern: Pattern) -> Iterator[bool]:
+    def _settles(self, pattern: Pattern) -> bool:
+        """Newton's method may leap to a point that the map would not reach, so it must land there twice or nearby."""
         classes = pattern.classes
         if not self.refinements.affords(self.model, classes, self.solves_needed):
-            self.is_cut_short = True
-            return
+            self.is_cut_short = self._lacks_work = True
+            return False
         model = self.refinements.of(self.model, classes)
         state, charts = model.starts.independent(pattern.shares()), Charts(model)
+        landings: list[Family | None] = []
         for generations in _STRETCHES:
             if not self.refinements.spend(self.model, classes, 1, generations):
-                self.is_cut_short = True
-                return
+                self._lacks_work = True
+                break
             try:
                 state = model.trajectory(state, generations)[-1]
             except OUTSIDE_THE_MAP:
-                return
-            point = solve_fixed_point(model, charts.around(state), state)
-            if point is not None and (family := self.add(classes, point)) is not None:
-                is_as_expected, is_near = family.pattern.runs == pattern.runs, _is_near(point, state)
-                if family.stable:
-                    yield is_as_expected or is_near
-                elif family.stable_in_model and (is_as_expected or is_near):
-                    yield is_as_expected or stability_of(model, point).attracts_in_model
+                return False
+            if (point := solve_fixed_point(model, charts.around(state), state)) is None:
+                continue
+            family = self.add(classes, point)
+            is_again = any(family is other for other in landings)
+            landings.append(family)
+            if family is None and is_again:  # a continuum, which cannot be counted
+                break
+            if family is not None and family.stable_in_model:
+                if family.pattern.runs == pattern.runs:
+                    return True
+                if (is_again or _is_near(point, state)) and (
+                    family.stable or stability_of(model, point).attracts_in_model
+                ):
+                    return True
+            if family is not None and generations == _STRETCHES[-1] and _is_near(point, state):
+                return False
+        self.is_cut_short = True
+        return False
 
     def add(self, classes: BlockClasses, point: Solved) -> Family | None:
         """The family of a fixed point on any finer classes, unless it is too ill determined to have one."""

@@ -133,7 +133,7 @@ class _Exploration:
         broken = [p for b in self._branches() for p in self._patterns(value, b, b.stable_in_model & ~b.stable)]
         search = FamilySearch(model, self.refinements, known, _SOLVES_IN_A_BRANCH)
         is_whole = True
-        for family in search.run(broken, _SCALES):
+        for family in search.run(broken, _SCALES, walks=False):  # the other probes see what linkage hides here
             if not self._holds(search, family, t):
                 is_whole &= self._follow(family, t)
         return is_whole and not search.is_cut_short

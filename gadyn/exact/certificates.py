@@ -255,7 +255,8 @@ def _count_distinct(certificates: Iterable[Certificate]) -> int:
 
 def _count_images(model: object, families: list[Certificate]) -> int:
     """How many images of asymmetric points differ, in some allele frequency, by more than their boxes allow."""
-    assert isinstance(model, Engine) and (space := blocks_of(model)) is not None
+    space = blocks_of(model) if isinstance(model, Engine) else None
+    assert space is not None
     reach = max((2 * c.model.space.size * (c.radius + _ROUNDING) for c in families), default=0)
     loci, kept = list(chain(*space.blocks)), list[Pattern]()
     for family in families:
@@ -275,7 +276,7 @@ def _are_apart(first: Certificate, second: Certificate) -> bool:
 
 def _conclusion(stable: int, unstable: int) -> str:
     claims = [
-        f"at least {_WORDS[count] if count < len(_WORDS) else format(count, ',')} {kind} fixed point{'s' * (count > 1)}: proved"
+        f"at least {_WORDS[count] if count < len(_WORDS) else count} {kind} fixed point{'s' * (count > 1)}: proved"
         for kind, count in (("stable", stable), ("unstable", unstable))
         if count
     ]

@@ -153,3 +153,23 @@ def test_the_full_model_shows_a_family_once():
 def test_runs_follow_the_block_model():
     result = gd.cross_validate(gd.GA(gd.FlatRoyalRoad(5, 4) + 1, mutation=0.01), 2000, 8, 30, seed=1)
     assert result.agrees and isinstance(result.model, gd.BlockModel)
+
+
+@pytest.mark.parametrize("span", [(0.001, 0.1), (0.06, 0.08)])
+def test_symmetry_breaking_just_before_a_fold_is_not_stepped_over(span):
+    model = gd.BlockModel(TRAPS)
+    diagram = gd.bifurcation_diagram(model, span=span)
+    for rate, count in ((0.067, 7), (0.068, 4), (0.069, 1)):
+        assert (
+            diagram.stable_count(rate)
+            == count
+            == gd.fixed_points(model.with_parameter("mutation.rate", rate)).stable_count
+        )
+
+
+def test_a_continuum_of_asymmetric_points_is_uncounted():
+    ga = gd.GA(
+        gd.UnitationTable([2, 4, 4, 1]), crossover=gd.UniformCrossover(0.71, 0.2), mutation=gd.BitFlip(0.0282, 0.0394)
+    )
+    points = gd.fixed_points(gd.UnitationModel(ga))
+    assert points.uncounted and not points.stable_count and "cut short" in str(points)

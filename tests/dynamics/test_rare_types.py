@@ -164,3 +164,9 @@ def test_an_angle_settles_across_the_seam():
     run = gd.iterate(model, [0.2], 38)
     assert np.ptp(run.populations[-2:]) > 0.99
     assert run.outcome == "fixed point"
+
+
+@pytest.mark.parametrize("crossover", [None, gd.UniformCrossover(0.3)], ids=repr)
+def test_the_block_model_agrees_with_digits(crossover):
+    ga = gd.GA(gd.FitnessTable([2, *[1] * 14, 4000]), crossover=crossover, mutation=TINY)
+    assert assert_matches_digits(gd.BlockModel(ga, [2, 2]), "0000", 130)[-1, -1] > 0.99

@@ -32,6 +32,9 @@ _ALIKE = 0.03
 """Estimates of two loci's log-odds that differ by less are taken for one."""
 _MOST_LEVELS = 4
 """A block with more levels has not come to rest. Its loci are then only low, even or high."""
+FEW_CLASSES = 128
+"""Up to this size a candidate costs too little to be worth screening."""
+_FAR_LESS = 1 / 16
 _MOST_WORK, _MOST_STARTS = 3 * 10**8, 1500
 _WORK_OF_RANDOM_STARTS, _MOST_RANDOM_STARTS = 10**5, 12
 
@@ -159,7 +162,15 @@ class Screen:
                 if pattern.multiplicity > 1 and (scale == 1 or pattern.outline not in offered):
                     offered.add(pattern.outline)
                     yield pattern
-        for pattern in (Pattern.of(self.space, top, _ALIKE) for top in tops):
-            if pattern.multiplicity > 1 and pattern.outline not in offered:
+        for top in tops:
+            pattern = Pattern.of(self.space, top, _ALIKE)
+            if pattern.multiplicity > 1 and pattern.outline not in offered and self._may_hold(pattern):
                 offered.add(pattern.outline)
                 yield pattern
+
+    def _may_hold(self, peak: Pattern) -> bool:
+        """A peak is worth a solve if that is cheap, or if it holds a population under far less mutation."""
+        if peak.classes.size <= FEW_CLASSES:
+            return True
+        settled = self.settled(peak.logits, _FAR_LESS)
+        return settled is not None and settled.multiplicity > 1
