@@ -10,7 +10,7 @@ from benchmarks.harness import Row, duration, report
 
 TWO_LOCI = gd.GA(gd.UnitationTable([2, 1, 1.8]), mutation=0.03)
 NEEDLE = gd.GA(gd.Needle(10, 6), mutation=0.1)
-TWO_PEAKS = gd.GA(gd.UnitationTable([2, 1, 1, 2]), mutation=0.02)
+JUMP = gd.GA(gd.Jump(4, 2), mutation=0.005)
 TO_OTHER_PEAK = {"start": "11", "until": gd.Share(0, 0.7)}
 OFF_THE_NEEDLE = {"start": "0" * 10, "until": gd.Share(0, below=1e-9)}
 ONTO_THE_PLATEAU = {"until": gd.Share(range(10), 0.5)}
@@ -75,14 +75,15 @@ def coverage(seeds: int = 200) -> Iterator[Row]:
 
 
 def slopes() -> Iterator[Row]:
-    """How far the slope of log time is from the barrier. The way between the two peaks breaks their symmetry."""
-    for name, ga, sizes, goal in (
-        ("two loci", TWO_LOCI, [200, 400], TO_OTHER_PEAK),
-        ("needle", NEEDLE, [180, 320], OFF_THE_NEEDLE),
-        ("two equal peaks", TWO_PEAKS, [60, 120], {"start": "000", "until": gd.Share(3, 0.5)}),
+    """How far the slope of log time is from the barrier. The way off Jump's optimum breaks its symmetry."""
+    for name, ga, goal in (
+        ("two loci", TWO_LOCI, TO_OTHER_PEAK),
+        ("needle", NEEDLE, OFF_THE_NEEDLE),
+        ("Jump(4, 2)", JUMP, {"start": "1111", "until": gd.Share(4, below=1e-9)}),
     ):
         model = gd.model_for(ga)
         barrier = gd.escape_barrier(gd.find_fixed_point(model, gd.iterate(model, goal["start"], 1000).final))
+        sizes = [round(exponent / barrier.value) for exponent in (8, 16)]
         curve = gd.escape_curve(ga, sizes, barrier=barrier, precision=0.3, seed=1, **goal)
         detail = f"{curve.slope:.4g} ± {curve.slope_error:.2g} against {barrier.value:.4g}"
         detail += ", by an asymmetric way" * barrier.breaks_symmetry

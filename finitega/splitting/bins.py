@@ -35,6 +35,12 @@ def one_bin() -> Bins:
     return Bins(0.0, 1.0, np.zeros(CELLS, dtype=np.int64), np.zeros(1), np.ones(1), 1.0)
 
 
+def even_bins(centre: float, cell_width: float, walkers: float) -> Bins:
+    """For weight that is on the move, so that no place has a usual weight."""
+    bin_of = np.arange(CELLS) // _CELLS_IN_A_NEW_BIN
+    return Bins(centre, cell_width, bin_of, np.zeros(bin_of[-1] + 1), np.full(bin_of[-1] + 1, walkers), 1.0)
+
+
 def place_bins(centre: float, cell_width: float, occupancy: Array, flux: float, surge: float) -> Bins:
     """Bins of evenly growing rarity on both sides of home, given the weight in each cell and the `flux` to the goal."""
     total = occupancy.sum() or 1.0

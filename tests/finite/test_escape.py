@@ -101,6 +101,15 @@ def test_a_start_that_is_trapped_only_at_times():
     assert agrees(time, trapped * 416_000, trapped * 30_000)
 
 
+def test_a_trap_that_plain_runs_miss_gives_a_bound():
+    """None of the runs falls back to the lower peak, but the few that would stay for 400,000 generations."""
+    options = {"start": {"00": 95, "11": 65}, "until": gd.Share(0, 0.7), "seed": 1, "budget": 4e6}
+    plain, time = gd.escape_time(TWO_LOCI, 160, method="runs", **options), gd.escape_time(TWO_LOCI, 160, **options)
+    assert plain.mean < 10 and "a rare run" in time.reason, time
+    assert time.interval == pytest.approx((plain.interval[0], math.inf))
+    assert gd.escape_time(gd.GA(gd.OneMax(30), gd.Tournament(2), mutation=0.01), 30, seed=1).method == "runs"
+
+
 def test_a_mean_over_traps_is_not_one_over_their_mean_rate():
     """A run takes either outer peak, and leaves one for the middle far sooner than the other."""
     ga = gd.GA(gd.UnitationTable([3, 1, 9, 1, 6]), crossover=None, mutation=0.001)

@@ -14,6 +14,8 @@ from gadyn.results.progress import Report
 
 TAIL = 0.025
 """The chance that is left beyond each end of an interval."""
+_BOUNDS_COMPARED = 5
+"""The highest of several lower bounds is kept, so they share that chance."""
 
 
 class NoEstimateError(Exception):
@@ -60,8 +62,9 @@ class Sampler:
     spent: int = 0
     draws: int = 0
     lower_bound: float = 0.0
-    """What the mean is at least, with 97.5% confidence, by the plain runs with the highest limit."""
-    _highest_limit: int = 0
+    """What the mean is at least, by the plain runs that say most."""
+    rare_trap: str = ""
+    """Why plain runs would mislead even if they all arrived, once that is known."""
 
     @property
     def left(self) -> int:
@@ -95,6 +98,6 @@ class Sampler:
         """Markov's inequality, with the Clopper-Pearson bound on the chance of passing the limit."""
         from scipy.special import betaincinv
 
-        if censored and limit > self._highest_limit:
-            self._highest_limit = limit
-            self.lower_bound = limit * float(betaincinv(censored, runs - censored + 1, TAIL))
+        if censored:
+            chance = float(betaincinv(censored, runs - censored + 1, TAIL / _BOUNDS_COMPARED))
+            self.lower_bound = max(self.lower_bound, limit * chance)

@@ -1,24 +1,21 @@
 """The mean time by splitting: plain runs until they are trapped, and then the rate at which each trap is left."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import batched
 
 import numpy as np
 
-from finitega.splitting.bins import CELLS, HOME, Bins, one_bin, place_bins
-from finitega.splitting.scores import target_distances
-from finitega.splitting.walkers import Ensemble, Stretch, advance_all
+from finitega.splitting.bins import CELLS, one_bin, place_bins
+from finitega.splitting.walkers import Ensemble
 from gacore.scalars import Array
-from gadyn.finite.ensembles import usable_workers
+from gadyn.finite.escape.moving import LostError, Mover
 from gadyn.finite.escape.sampling import NEVER, Estimate, NoEstimateError, Sampler
-from gadyn.finite.execution import perform
 
 _ENSEMBLES = 20
 """Their spread gives the interval."""
 _SETTLING_RUNS, _FIRST_SETTLING_TIME, _MOST_TRAPS = 128, 256, 8
+_MOST_SETTLING_RUNS = 16_000
 _DRIFT_IN_ERRORS, _GAP_IN_NOISES = 4, 8
 _BURN_IN_TRANSITS = 3
 """The flux is steady once this many mean passages from home to the goal have had time to pass."""
@@ -28,34 +25,6 @@ _SURGE_WHILE_FILLING, _SURGE = 2.0, 32.0
 """While the bins fill, each round's weights are far above the last one's, and would all call for more walkers."""
 _SHARE_FOR_SETTLING, _SHARE_FOR_FILLING = 1 / 8, 1 / 4
 """Of the budget."""
-
-
-class _LostError(Exception):
-    """A real run has died out or frozen short of the goal, so the mean is infinite."""
-
-
-class _Mover:
-    """Carries ensembles forward on the workers. How they are shared out does not change the result."""
-
-    def __init__(self, sampler: Sampler) -> None:
-        self.sampler, self._experiment, self._streams = sampler, sampler.fresh(), 0
-        self.distances = target_distances(self._experiment.criteria[0], self._experiment.ga.landscape)
-        self._workers = usable_workers(self._experiment, sampler.kernel, sampler.executor, sampler.workers)
-
-    def __call__(self, ensembles: Sequence[Ensemble], bins: Bins, generations: int) -> tuple[list[Stretch], Array]:
-        """Each ensemble's stretch, and their totals."""
-        parts = list(batched(range(len(ensembles)), math.ceil(len(ensembles) / self._workers), strict=False))
-        shared, done = (self._experiment, self.distances), dict[int, list[Stretch]]()
-        tasks = [(*shared, [ensembles[k] for k in part], bins, generations, self._streams + part[0]) for part in parts]
-        sizes = [len(part) for part in parts]
-        perform(advance_all, tasks, sizes, "splitting", self.sampler.executor, self._workers, done.__setitem__)
-        self._streams += len(ensembles)
-        stretches = [stretch for index in sorted(done) for stretch in done[index]]
-        totals = np.concatenate([stretch.totals for stretch in stretches])
-        self.sampler.spend(totals["steps"].sum())
-        if totals["lost"].any():
-            raise _LostError
-        return stretches, totals
 
 
 @dataclass(frozen=True)
@@ -71,7 +40,7 @@ class _Settled:
     """The mean square of the score's change in a generation."""
 
     @classmethod
-    def run(cls, move: _Mover, runs: int, generations: int) -> _Settled:
+    def run(cls, move: Mover, runs: int, generations: int) -> _Settled:
         ensembles, waited, sums, quarter = [Ensemble.unborn()] * runs, np.zeros(runs), [], generations // 4
         for length in (2 * quarter, quarter, quarter):
             stretches, totals = move(ensembles, one_bin(), length)
@@ -111,12 +80,12 @@ class _Settled:
 def by_splitting(sampler: Sampler, precision: float) -> Estimate:
     """The mean of each run's time so far, plus the mean stay in the trap that it is then in."""
     try:
-        return _estimate(_Mover(sampler), precision)
-    except _LostError:
+        return _estimate(Mover(sampler), precision)
+    except LostError:
         return NEVER
 
 
-def _estimate(move: _Mover, precision: float) -> Estimate:
+def _estimate(move: Mover, precision: float) -> Estimate:
     sampler = move.sampler
     settled, generations = _settle(move)
     known = settled.traps()
@@ -151,7 +120,7 @@ def _estimate(move: _Mover, precision: float) -> Estimate:
             labels = np.append(labels, known[-1 if gaps.min() > _GAP_IN_NOISES else gaps.argmin()])
 
 
-def _settle(move: _Mover) -> tuple[_Settled, int]:
+def _settle(move: Mover) -> tuple[_Settled, int]:
     """Runs that have been left long enough to stop drifting, and how long that is."""
     sampler, generations = move.sampler, _FIRST_SETTLING_TIME
     most = sampler.spent + _SHARE_FOR_SETTLING * sampler.budget
@@ -159,7 +128,7 @@ def _settle(move: _Mover) -> tuple[_Settled, int]:
         settled = _Settled.run(move, _SETTLING_RUNS, generations)
         sampler.note_censoring(len(settled.trapped), _SETTLING_RUNS, generations - sampler.delay)
         while len(settled.trapped) < 2 * _ENSEMBLES:
-            if sampler.spent + settled.waited.sum() > most or len(settled.waited) > 500 * _SETTLING_RUNS:
+            if sampler.spent + settled.waited.sum() > most or len(settled.waited) > _MOST_SETTLING_RUNS:
                 raise NoEstimateError("too few runs stay in a trap to split them")
             settled += _Settled.run(move, len(settled.waited), generations)
         if not settled.is_drifting():
@@ -171,14 +140,13 @@ def _settle(move: _Mover) -> tuple[_Settled, int]:
 class _Trap:
     """Ensembles that begin in one trap, and the history of the weight that they deliver to the goal."""
 
-    def __init__(self, move: _Mover, settled: _Settled, runs: Array) -> None:
+    def __init__(self, move: Mover, settled: _Settled, runs: Array) -> None:
         self._move, trapped = move, [settled.trapped[k] for k in runs[: 2 * _ENSEMBLES]]
         self._ensembles = [Ensemble.of(trapped[k % len(trapped) :: _ENSEMBLES]) for k in range(_ENSEMBLES)]
         # Home is a score that a run really had, since scores may be far apart.
         scores = np.sort([run.walkers["score"][0] for run in trapped])
         self._centre = float(scores[len(scores) // 2])
-        reach = move.sampler.experiment.ga.length + 1 if move.distances else abs(self._centre) or 1.0
-        self._width = max(math.sqrt(settled.jitter[runs].mean()) / 2, reach / HOME)
+        self._width = move.cell_width(self._centre, math.sqrt(settled.jitter[runs].mean()))
         self._occupancy, self._flux, self._oldest = np.zeros(CELLS), 0.0, 0.0
         self._starts, self._rounds, self._now = list[int](), list[Array](), 0
 

@@ -206,7 +206,14 @@ def _first_answer(
     sampler: Sampler, method: str, start: StartLike, until: Condition, precision: float
 ) -> tuple[str, Estimate, str]:
     """The first method that has an estimate, and that; or else why none has."""
-    from gadyn.finite.escape.splitting import by_splitting  # it loads the kernels
+    from gadyn.finite.escape.rare_traps import with_rare_traps  # these load the kernels
+    from gadyn.finite.escape.splitting import by_splitting
+
+    def by_runs(pilot_limit: int) -> Estimate:
+        if sampler.rare_trap:
+            raise NoEstimateError(sampler.rare_trap)
+        estimate = by_plain_runs(sampler, precision, pilot_limit)
+        return with_rare_traps(sampler, estimate, precision) if method == "auto" else estimate
 
     def longest_run() -> int:
         return max(sampler.left, sampler.budget // 8) // PILOT_RUNS**2 + 1
@@ -214,10 +221,10 @@ def _first_answer(
     experiment, reasons = sampler.experiment, dict[str, str]()
     attempts: list[tuple[str, Callable[[], Estimate]]] = [
         ("exact", lambda: by_exact_chain(experiment, start, until, _SMALL_CHAIN)),
-        ("runs", lambda: by_plain_runs(sampler, precision, min(_QUICK_RUN, sampler.budget // 1000 + 1))),
+        ("runs", lambda: by_runs(min(_QUICK_RUN, sampler.budget // 1000 + 1))),
         ("splitting", lambda: by_splitting(sampler, precision)),
         ("exact", lambda: by_exact_chain(experiment, start, until, MOST_STATES["float64"])),
-        ("runs", lambda: by_plain_runs(sampler, precision, longest_run())),
+        ("runs", lambda: by_runs(longest_run())),
     ]
     for name, attempt in attempts:
         if method in ("auto", name):
