@@ -177,6 +177,8 @@ class Simplex(Euclidean):
     ----------
     size : int
         The number of frequencies.
+    unit : float
+        Unused, since each frequency is measured against its own size.
 
     Examples
     --------

@@ -173,7 +173,7 @@ class LogChart(Chart):
         return 1 / max(1.0, bulk / 1.5, float((step / (1 - np.minimum(x, 0))).max()))
 
     def limited(self, x: Array) -> Array:
-        limited: Array = np.maximum(x, _LOWEST)
+        limited: Array = np.minimum(np.maximum(x, _LOWEST), SAFETY)
         return limited
 
     def is_clipped(self, x: Array) -> Array:

@@ -48,6 +48,11 @@ class Climbs(Result):
     best_string : tuple of str
     best_so_far : ndarray of shape (run, checkpoint)
         The best fitness after each `checkpoint`'s number of evaluations, or when the run stopped.
+    checkpoint : ndarray
+    optimum : float or None
+        The landscape's highest fitness, where it is known.
+    landscape, method, budget, seed, stop_at
+        What was run.
 
     Examples
     --------

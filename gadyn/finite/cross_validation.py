@@ -52,6 +52,10 @@ class CrossValidation(Result):
     model_mean_fitness, predicted_spread : ndarray of shape (generation,)
         The spread is the standard deviation of one run's mean fitness.
     mean_fitness : ndarray of shape (run, generation)
+    explanation : str
+        The verdict in words.
+    model, population_size, runs, seed
+        What was run.
 
     Examples
     --------

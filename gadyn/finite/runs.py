@@ -69,6 +69,14 @@ class Runs(Result):
         The last generation's count in each unitation class.
     densities, unitation_history, counts, populations, final_population : ndarray or None
         What `record` asked for.
+    schemas : tuple
+        What `densities` counts.
+    conditions : tuple of Condition
+        What was watched while the runs went.
+    condition_times, unreachable : ndarray of shape (run, condition)
+        When each was met, and where it never can be.
+    ga, population_size, generations, seed, start, stop_at, children, sampling, method
+        What was run.
 
     Examples
     --------

@@ -42,6 +42,10 @@ class WaitingTime(Result):
         Student's interval for the mean, and one from order statistics for the median.
     lower_bound : float
         What the mean of these runs is at least.
+    limits : ndarray of shape (run,)
+        A censored run is known to take longer than this.
+    condition, unit, ga, seed
+        What was waited for, whether times are in generations or evaluations, and what was run.
 
     Examples
     --------
@@ -138,6 +142,8 @@ class Acceleration(Result):
     without_crossover, with_crossover : WaitingTime
     ratio, standard_error : float
     interval : tuple of float
+    ga : GA or None
+    seed : int
 
     Examples
     --------
