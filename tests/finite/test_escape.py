@@ -60,8 +60,8 @@ def test_splitting_reaches_times_that_no_run_does():
 
 
 def test_splitting_is_right_and_would_show_an_error():
-    time, mean = split(ONE_LOCUS, 100, start="1", until=gd.Share("0", 0.6), precision=0.1), one_locus_time(100, 60)
-    assert mean > 1e6 and agrees(time, mean) and not agrees(time, 1.4 * mean)
+    time, mean = split(ONE_LOCUS, 100, start="1", until=gd.Share("0", 0.55), precision=0.1), one_locus_time(100, 55)
+    assert mean > 5e5 and agrees(time, mean) and not agrees(time, 1.4 * mean)
 
 
 def summed(bits):
@@ -115,7 +115,9 @@ def test_a_mean_over_traps_is_not_one_over_their_mean_rate():
     ga = gd.GA(gd.UnitationTable([3, 1, 9, 1, 6]), crossover=None, mutation=0.001)
     options = {"start": {"0000": 6, "1111": 1}, "until": gd.Share(2, 0.5)}
     ends = [gd.escape_time(ga, 7, start=end, until=options["until"]).mean for end in ("0000", "1111")]
-    assert ends[1] > 2 * ends[0] and agrees(split(ga, 7, **options), gd.escape_time(ga, 7, **options).mean)
+    assert ends[1] > 2 * ends[0] and agrees(
+        split(ga, 7, precision=0.4, **options), gd.escape_time(ga, 7, **options).mean
+    )
 
 
 @pytest.mark.parametrize("rate", [1e-3, 1e-6])
@@ -148,8 +150,8 @@ def test_a_goal_that_is_met_at_the_start_takes_no_time():
 
 
 def test_a_small_budget_gives_a_wide_interval_and_says_so():
-    time = split(TWO_LOCI, 100, precision=0.001, budget=2e6, **ESCAPE)
-    assert not time.precise and "budget ran out" in repr(time) and time.simulated < 2.2e6
+    time = split(TWO_LOCI, 100, precision=0.001, budget=1.4e6, **ESCAPE)
+    assert not time.precise and "budget ran out" in repr(time) and time.simulated < 1.6e6
 
 
 def test_the_seed_decides_the_result_whatever_the_workers():

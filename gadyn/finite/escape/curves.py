@@ -35,12 +35,13 @@ class EscapeCurve(Result, Listing[EscapeTime]):
 
     Attributes
     ----------
+    times : tuple of EscapeTime
     population_sizes, means : ndarray
     slope, slope_error : float
         Of the time's logarithm against N, between the two largest sizes that have a finite mean, with its standard
         error. It tends to the barrier as N grows.
-    barrier : float or None
-        What was given.
+    ga, seed, barrier
+        What was given. The barrier is a float, or None.
 
     Examples
     --------

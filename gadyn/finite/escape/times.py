@@ -69,6 +69,8 @@ class EscapeTime(Result):
         Why there is only a bound, or else nothing.
     simulated : int
         How many generations were simulated, in all.
+    ga, population_size, start, condition, children, sampling, precision, seed
+        What was asked.
 
     Examples
     --------
