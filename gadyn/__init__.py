@@ -55,6 +55,7 @@ from gacore.validation import Bounds
 from gacore.version import __version__ as __version__
 from gadyn.dynamics import (
     Barrier,
+    BarrierDiagram,
     BasinMap,
     Bifurcation,
     Branch,
@@ -68,6 +69,7 @@ from gadyn.dynamics import (
     Region,
     Spectrum,
     Trajectory,
+    barrier_diagram,
     basin_boundary,
     basin_map,
     bifurcation_diagram,
@@ -152,6 +154,7 @@ __all__ = [
     "Acceleration",
     "AdaptiveWalks",
     "Barrier",
+    "BarrierDiagram",
     "BasinMap",
     "Bifurcation",
     "BitFlip",
@@ -261,6 +264,7 @@ __all__ = [
     "acceleration",
     "adaptive_walks",
     "allele_frequencies",
+    "barrier_diagram",
     "basin_boundary",
     "basin_map",
     "bifurcation_diagram",

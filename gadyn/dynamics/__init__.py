@@ -1,7 +1,7 @@
 """Trajectories, fixed points and bifurcations of any model."""
 
 from gadyn.continuation.options import ContinuationOptions
-from gadyn.dynamics.barriers import Barrier, escape_barrier
+from gadyn.dynamics.barriers import Barrier, BarrierDiagram, barrier_diagram, escape_barrier
 from gadyn.dynamics.basins import BasinMap, basin_boundary, basin_map
 from gadyn.dynamics.bifurcations import bifurcation_diagram
 from gadyn.dynamics.connections import connection_graph
@@ -17,6 +17,7 @@ from gadyn.dynamics.regions import bistability_region
 
 __all__ = [
     "Barrier",
+    "BarrierDiagram",
     "BasinMap",
     "Bifurcation",
     "Branch",
@@ -30,6 +31,7 @@ __all__ = [
     "Region",
     "Spectrum",
     "Trajectory",
+    "barrier_diagram",
     "basin_boundary",
     "basin_map",
     "bifurcation_diagram",

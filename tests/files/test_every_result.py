@@ -40,6 +40,7 @@ MAKERS = {
     "windows": lambda: gd.bistability_region(CLASSES, RATES, ("landscape.length", (9, 10))),
     "basins": lambda: gd.basin_map(gd.UnitationModel(PEAKS), resolution=5),
     "barrier": lambda: gd.escape_barrier(made("fixed point"), most_classes=0),
+    "barriers": lambda: gd.barrier_diagram(made("diagram"), samples=3, precision=0.01, most_classes=0),
     "hysteresis": lambda: gd.hysteresis(CLASSES, *RATES, steps=5),
     "certificates": lambda: gd.certify_all(made("fixed points")),
     "certificate": lambda: made("certificates")[0],

@@ -9,7 +9,7 @@ import numpy as np
 from gacore.engine import Engine
 from gacore.errors import InputError, LimitError, SolverError
 from gacore.ga import GA
-from gacore.partitions import BlockClasses, Partition, Strings
+from gacore.partitions import Partition
 from gacore.scalars import Array
 from gacore.stored import stored_as
 from gacore.validation import NATURAL, Bounds
@@ -190,10 +190,9 @@ def barrier_of(
     point: FixedPoint,
     precision: float,
     most_classes: int,
-    also: Sequence[BlockClasses] = (),
     points: FixedPoints | None = None,
 ) -> Barrier:
-    """`escape_barrier`, with classes to search besides, and the model's fixed points if they are at hand."""
+    """`escape_barrier`, with the model's fixed points if they are at hand."""
     own, state = require_engine(point.model), point.population.astype(float)
     if point.period > 1 or not point.stable:
         what = f"a cycle of period {point.period}" if point.period > 1 else point.stability
@@ -207,7 +206,7 @@ def barrier_of(
         raise NoEscapeError("nothing mutates away from this attractor, so a finite population never leaves it")
     with progress("ways out") as report, np.errstate(all="ignore"):
         search = WaySearch(model, attractor, precision, report)
-        way = search.run(points if points is not None and model is own else fixed_points(model), most_classes, also)
+        way = search.run(points if points is not None and model is own else fixed_points(model), most_classes)
     if way is None:
         raise search.refusal or NoEscapeError(
             f"no saddle was found that leads out of this attractor's basin, among {_among(model, search.searched)}",
@@ -233,7 +232,7 @@ def barrier_of(
 
 
 def _among(model: Engine, searched: Sequence[Partition]) -> str:
-    if any(space.size == Strings(model.length).size for space in (model.space, *searched) if model.length < 32):
+    if any(space.size == 1 << model.length for space in (model.space, *searched)):
         return "all populations of strings"
     if (own := blocks_of(model)) is None:
         return "the model's own populations"

@@ -15,8 +15,8 @@ from gadyn.numerics.tolerances import EPSILON, ROUGH, SAFETY
 MOST_ENTRIES = 1 << 24
 """In a path's Jacobians together. The Hessian takes some ten times as many, which is a little over 1 GB."""
 MOST_GENERATIONS = 1 << 14
-_MOST_STEPS, _MOST_CUTS, _MEMORY = 300, 12, 20
-_STEPS_ON_ONE_HESSIAN, _FAR = 4, 2
+_MOST_STEPS, _MOST_CUTS, _MEMORY = 300, 12, 10
+_STEPS_ON_ONE_HESSIAN, _FAR = 4, 4
 """The Hessian is built again after so many steps, or after one that moves a logarithm that far."""
 _TIGHTENING, _MOST_SHIFTS = 50, 6
 
@@ -106,14 +106,14 @@ def _relaxed(action: Action, tolerance: float) -> tuple[Action, float]:
     """
     gap = tolerance * action.value / SAFETY
     floor = gap / action.path.size
-    pairs, gains = deque[tuple[Array, Array]](maxlen=_MEMORY), deque([action.value], maxlen=3)
+    pairs, gains = deque[tuple[Array, Array]](maxlen=_MEMORY), deque[float](maxlen=3)
     gradient, age = _gradient(action, floor), _STEPS_ON_ONE_HESSIAN
     for _ in range(_MOST_STEPS):
         if age >= _STEPS_ON_ONE_HESSIAN:
             solve, age = action.hessian_solver(floor), 0
         step = _quasi_newton_step(gradient, solve, pairs)
         remaining = sum(gains) - float(np.vdot(step, gradient))
-        if remaining < max(gap, action.noise):
+        if len(gains) == gains.maxlen and remaining < max(gap, action.noise):
             break
         if (found := _line_search(action, floor, step, gradient)) is None:
             if not pairs and age == 0:
@@ -121,7 +121,9 @@ def _relaxed(action: Action, tolerance: float) -> tuple[Action, float]:
             pairs.clear()
             age = _STEPS_ON_ONE_HESSIAN
             continue
-        action, gain, taken = found
+        action, gain, taken, cuts = found
+        if cuts > 1:  # the updates have misled
+            pairs.clear()
         gradient, change = (new := _gradient(action, floor)), new - gradient
         if np.vdot(taken, change) > 0:
             pairs.append((taken, change))
@@ -146,8 +148,8 @@ def _quasi_newton_step(gradient: Array, solve: Callable[[Array], Array], pairs: 
     return step
 
 
-def _line_search(action: Action, floor: float, step: Array, gradient: Array) -> tuple[Action, float, Array] | None:
-    """The next path, what it gains, and the change in the logarithms."""
+def _line_search(action: Action, floor: float, step: Array, gradient: Array) -> tuple[Action, float, Array, int] | None:
+    """The next path, what it gains, the change in the logarithms, and how often the step was cut."""
     inner = action.path[1:-1]
     for cuts in range(_MOST_CUTS):
         # A long step is right as a factor, not as an exponent, since the map is linear in a rare type.
@@ -155,5 +157,5 @@ def _line_search(action: Action, floor: float, step: Array, gradient: Array) -> 
         trial, taken = Action(action.model, np.vstack([action.path[0], moved, action.path[-1]])), moved - inner
         gain = action.value - trial.value + floor * float(taken.sum())
         if gain > ROUGH * max(-float(np.vdot(taken, gradient)), 0):
-            return trial, gain, taken
+            return trial, gain, taken, cuts
     return None

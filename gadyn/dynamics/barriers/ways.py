@@ -5,7 +5,7 @@ so the search goes on among finer classes, with their own saddles and with the b
 """
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,14 +54,14 @@ class WaySearch:
         self._marks: list[Array] = []
         self._rng = np.random.default_rng(0)
 
-    def run(self, points: FixedPoints, most_classes: int, also: Sequence[BlockClasses] = ()) -> Way | None:
-        """The cheapest way. `points` are the model's own, and `also` are classes to search whatever their size."""
+    def run(self, points: FixedPoints, most_classes: int) -> Way | None:
+        """The cheapest way. `points` are the model's own."""
         if points.known_incomplete or points.untried_seeds or points.uncounted:
             self.unfinished.append("the list of fixed points is incomplete")
         search = Search(self.model, Charts(self.model))
         self._try_saddles(search, [point.population for point in points if not point.stable_in_model])
         known = [(point.model, point.population) for point in (*points, *points.asymmetric)]
-        needed = [model.space for model, _ in known if model is not points.model] + list(also)
+        needed = [point.model.space for point in points.asymmetric]
         for classes in needed:
             assert isinstance(classes, BlockClasses)
             if not self._refine(self.model, classes, known, max(most_classes, _MOST_NEEDED_CLASSES)):
