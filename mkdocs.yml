@@ -20,6 +20,7 @@ nav:
       - blocks.md
       - full-model.md
       - finite-populations.md
+      - escape.md
       - algorithms.md
       - exact.md
       - your-own.md

@@ -13,6 +13,7 @@ NAMES = (
     "rugged",
     "finite",
     "runtime",
+    "barriers",
     "escape",
     "proofs",
     "scaling",

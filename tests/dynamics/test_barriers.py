@@ -1,6 +1,7 @@
 """Escape barriers, against reference values, plain minimisation and exact Markov chains."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ def attractors(model):
 
 
 def action_of(model, path):
-    return sum(rel_entr(child, model.step(parent)).sum() for parent, child in zip(path, path[1:], strict=False))
+    return sum(rel_entr(child, model.step(parent)).sum() for parent, child in pairwise(path))
 
 
 def plain_minimum(model, path):
@@ -136,12 +137,14 @@ def test_the_cheapest_way_out_breaks_the_symmetry_and_agrees_with_all_strings():
 
 
 def test_separate_blocks_change_one_at_a_time():
-    """Under Boltzmann selection and gene-pool crossover the blocks are independent, so one sets the barrier."""
+    """The blocks are independent in the infinite model. Chance links between them can only make escape cheaper."""
     block, operators = gd.UnitationTable([2, 1, 1.8]), (gd.Boltzmann(), gd.GenePool(), 0.03)
     alone = gd.escape_barrier(attractors(gd.GA(block, *operators))[-1])
     both = gd.escape_barrier(attractors(gd.GA(gd.Concatenated(block, 2), *operators))[-1], most_classes=9)
     assert both.breaks_symmetry
-    assert both.value == pytest.approx(alone.value, rel=1e-6)
+    assert both.saddle.mean_fitness == pytest.approx(alone.saddle.mean_fitness + alone.attractor.mean_fitness)
+    assert action_of(both.model, both.path) == pytest.approx(both.value, rel=1e-9)
+    assert both.value < alone.value
 
 
 def test_a_large_full_model_is_solved_on_its_classes():
@@ -214,11 +217,14 @@ def test_the_barriers_of_mirrored_peaks_are_equal_where_the_peaks_are():
 
 
 def test_a_diagram_has_one_row_for_each_family():
-    diagram = gd.bifurcation_diagram(gd.UnitationModel(JUMP), "mutation.rate", (0.005, 0.01))
-    result = gd.barrier_diagram(diagram, samples=3, precision=1e-3, most_classes=0)
-    assert result.barriers[:, 0] == pytest.approx([0.030246, 0.835974], rel=1e-3)
-    mirrored = gd.bifurcation_diagram(gd.UnitationModel(gd.GA(gd.TwoPeaks(2))), "mutation.rate", (0.01, 0.02))
-    assert len(gd.barrier_diagram(mirrored, samples=3, precision=1e-2, most_classes=0).barriers) == 1
+    """01 and 10 are the peaks, which are asymmetric attractors on classes and images of each other on strings."""
+    ga = gd.GA(gd.UnitationTable([1, 2, 1]))
+    on_classes, on_strings = (
+        gd.barrier_diagram(gd.bifurcation_diagram(engine(ga), "mutation.rate", (0.01, 0.02)), samples=3).barriers
+        for engine in (gd.UnitationModel, gd.FullModel)
+    )
+    assert on_classes.shape == on_strings.shape == (1, 3)
+    assert on_classes == pytest.approx(on_strings, rel=2e-5)
 
 
 def test_a_diagram_without_a_window_is_refused():

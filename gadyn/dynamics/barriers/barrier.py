@@ -71,8 +71,8 @@ class Barrier(Result):
     >>> import gadyn as gd
     >>> model = gd.UnitationModel(gd.GA(gd.UnitationTable([2, 1, 1.8]), mutation=0.03))
     >>> barrier = gd.escape_barrier(gd.fixed_points(model)[-1])
-    >>> barrier.among, barrier.path[[0, -1]].round(2).tolist()
-    ('all populations of strings', [[0.88, 0.12, 0.0], [0.21, 0.48, 0.31]])
+    >>> barrier.among, round(float(barrier.saddle.mean_fitness), 4)
+    ('all populations of strings', 1.5423)
     """
 
     model: Engine

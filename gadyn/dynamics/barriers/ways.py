@@ -60,7 +60,7 @@ class WaySearch:
             self.unfinished.append("the list of fixed points is incomplete")
         search = Search(self.model, Charts(self.model))
         self._try_saddles(search, [point.population for point in points if not point.stable_in_model])
-        known = [(point.model, point.population) for point in (*points, *points.asymmetric)]
+        known = [(p.model, p.population) for p in (*points, *points.asymmetric) if isinstance(p.model, Engine)]
         needed = [point.model.space for point in points.asymmetric]
         for classes in needed:
             assert isinstance(classes, BlockClasses)

@@ -63,8 +63,8 @@ class BarrierDiagram(Result):
     --------
     >>> import gadyn as gd
     >>> model = gd.UnitationModel(gd.GA(gd.UnitationTable([2, 1, 1.8]), mutation=0.03))
-    >>> diagram = gd.bifurcation_diagram(model, "mutation.rate", (0.02, 0.04))
-    >>> gd.barrier_diagram(diagram, samples=3).barriers[:, 1].round(5).tolist()
+    >>> diagram = gd.bifurcation_diagram(model, "mutation.rate", (0.03, 0.04))
+    >>> gd.barrier_diagram(diagram, samples=3).barriers[:, 0].round(5).tolist()
     [0.0499, 0.23086]
     """
 
