@@ -59,7 +59,10 @@ class Closes:
             return None
         a, b = points[-2:]
         for target in self.targets:
-            if (found := passes_through(problem, a, b, target)) is not None:
+            found = passes_through(problem, a, b, target)
+            # A curve that has turned back through a symmetric point meets its start's image the other way round.
+            if found is not None and found.heading * points[0].heading >= 0:
+                found.position[-1] = target[-1]
                 points[-1] = problem.examine(found)
                 return Ending.CLOSED
         return None

@@ -164,7 +164,7 @@ class BranchSet:
         mark_bifurcations(problem, curve)
         pieces = _arms(_stable_part(curve) if self.stable_only else curve) if self.phases_alike else [curve]
         is_alone = len(pieces) == 1 and any(found.curve.failures() for found in self.curves)
-        for piece in pieces:
+        for piece in sorted(pieces, key=lambda piece: -np.ptp([point.position[-1] for point in piece.points] or [0])):
             if len(piece.points) > 1 and (is_alone or not self._holds(problem, _middle(piece))):
                 self._keep_with_images(ChartedCurve(problem, piece))
 

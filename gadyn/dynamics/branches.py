@@ -1,11 +1,13 @@
 """The branches of a diagram, by continuation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 
 from gacore.model import Model
+from gacore.partitions import Strings
 from gadyn.continuation.curve import Ending
 from gadyn.continuation.options import ContinuationOptions
 from gadyn.dynamics.axis import Axis
@@ -13,6 +15,7 @@ from gadyn.dynamics.branch_set import MOST_CURVES, BranchSet, ChartedCurve, flip
 from gadyn.dynamics.cycles import Iterated, orbit_of
 from gadyn.dynamics.detection import BRANCH_POINT, FLIP, slowest_points, stable_flags, upright_values
 from gadyn.dynamics.diagram import Branch, Interval
+from gadyn.dynamics.equations import CHEAP_SOLVE
 from gadyn.dynamics.exploring import Exploration
 from gadyn.dynamics.jumps import is_constant, smooth_pieces
 from gadyn.dynamics.problem import FixedPointProblem
@@ -60,10 +63,22 @@ def followed_branches(
     model: Model, axis: Axis, stable_only: bool, options: ContinuationOptions | None, report: Report
 ) -> Findings:
     findings, (pieces, jumps) = Findings(), smooth_pieces(model, axis)
+    # A stable stretch can lie between two searches, so saddles are followed too wherever they are few.
+    skips_saddles = stable_only and isinstance(model.space, Strings) and model.space.size >= CHEAP_SOLVE
     for piece in pieces:
-        branches = _seeded(FixedPointProblem(model, [piece], options), stable_only)
+        branches = _seeded(FixedPointProblem(model, [piece], options), skips_saddles)
         findings.add(Exploration(branches, report).run(is_constant=is_constant(model, piece)), jumps)
+    if stable_only and not skips_saddles:
+        findings.branches = [part for branch in findings.branches for part in _stable_parts(branch)]
     return findings
+
+
+def _stable_parts(branch: Branch) -> Iterator[Branch]:
+    for first, last in branch.stretches(branch.stable_in_model):
+        part, cut = slice(first, last + 1), Ending.UNSTABLE.value
+        arrays = {name: value[part] for name, value in vars(branch).items() if isinstance(value, np.ndarray)}
+        ends = (cut if first else branch.ends[0], cut if last < len(branch.values) - 1 else branch.ends[1])
+        yield replace(branch, **arrays, kinds=branch.kinds[part], ends=ends)
 
 
 def _seeded(problem: FixedPointProblem, stable_only: bool) -> BranchSet:

@@ -134,7 +134,7 @@ def _iterate(
             # A step from here may be mere rounding, magnified by equations that are nearly singular.
             if size < (LAST_STEP if excess > 1 else ACCURACY):
                 return Solution(system.move(x, step), near, size, 0.0)
-            return Solution(x, near, 0.0, 0.0)
+            return Solution(x, near, 0.0, np.abs(np.nan_to_num(step)))
         if size < LAST_STEP:
             contraction = min(max((size / previous) ** 2, size) if iteration or not exact else 1.0, 1.0)
             stagnates = residual < ACCURACY and size > previous / 2

@@ -128,3 +128,33 @@ def test_a_gas_cycle_is_the_one_that_iteration_reaches():
 def test_bad_domains(options, message):
     with pytest.raises(gd.InputError, match=message):
         gd.Map(lambda x: x / 2, None, [0.5, 0.5], **options)
+
+
+@pytest.mark.parametrize("stable_only", [False, True])
+@pytest.mark.parametrize("span", [(2.8, 3.4), (2, 4), (2.99, 3.1)])
+def test_the_phases_of_a_cycle_are_one_branch(span, stable_only):
+    diagram = gd.bifurcation_diagram(logistic(), "r", span, period=2, stable_only=stable_only)
+    assert diagram.complete and len(diagram.branches) == 1 and not diagram.bistable_intervals
+    assert diagram.stable_count(3.05) == 1
+
+
+def test_attractors_alone_include_a_short_stable_stretch():
+    model = gd.Map(lambda x, r: (0.996 + (r - 0.545) ** 2) * x + x**3, {"r": 1.0}, 0.5)
+    (branch,) = gd.bifurcation_diagram(model, "r", (0, 1), stable_only=True).branches
+    assert branch.values[[0, -1]] == pytest.approx(0.545 + np.array([-1, 1]) * 0.004**0.5, abs=1e-8)
+
+
+@pytest.mark.parametrize("step", [lambda x: np.tanh(x), lambda x: x / (1 + x * x), lambda x: x * (1 - x)])
+def test_a_degenerate_point_is_listed_once_and_within_its_error(step):
+    (point,) = gd.fixed_points(gd.Map(step, None, 0.3))
+    assert abs(point.population[0]) <= 16 * point.error and not point.stable
+
+
+def test_closed_branches_of_an_angle_in_a_wide_range():
+    diagram = gd.bifurcation_diagram(gd.Map(circle, {"a": 0.0}, 0.3, wrap=1), "a", (-0.2, 1.2))
+    assert diagram.complete and [count for *_, count in diagram.stable_counts] == [0, 1, 0, 1, 0]
+
+
+def test_a_narrow_window_in_a_wide_range():
+    diagram = gd.bifurcation_diagram(gd.Map(lambda x, r: x + (r + x - x**3) / 10, {"r": 1.0}, 0.5), "r", (-100, 100))
+    np.testing.assert_allclose(diagram.bistable_intervals, [(-2 / 27**0.5, 2 / 27**0.5)], rtol=1e-8)
