@@ -27,5 +27,7 @@ def trace(problem: ContinuationProblem, start: Point, stops: Sequence[StopCondit
     ahead, end = follow(problem, start, [*stops, Closes([start.position])])
     if end is Ending.CLOSED:
         return Curve(ahead, (end, end))
-    behind, beginning = follow(problem, start.turned(), stops)
+    behind, beginning = follow(problem, start.turned(), [*stops, Closes([start.position])])
+    if beginning is Ending.CLOSED:  # so the way ahead had strayed
+        return Curve(behind, (beginning, beginning))
     return Curve([point.turned() for point in behind[:0:-1]] + ahead, (beginning, end))

@@ -165,12 +165,18 @@ class BranchSet:
         pieces = _arms(_stable_part(curve) if self.stable_only else curve) if self.phases_alike else [curve]
         is_alone = len(pieces) == 1 and any(found.curve.failures() for found in self.curves)
         for piece in sorted(pieces, key=lambda piece: -np.ptp([point.position[-1] for point in piece.points] or [0])):
-            if len(piece.points) > 1 and (is_alone or not self._holds(problem, _middle(piece))):
+            if len(piece.points) > 1 and (
+                is_alone or not all(self._holds(problem, point) for point in _samples(piece))
+            ):
                 self._keep_with_images(ChartedCurve(problem, piece))
 
     def _keep_with_images(self, found: ChartedCurve) -> None:
         # A curve may get through where it stalled when it was followed from the other side.
-        self.curves = [c for c in self.curves if not (c.curve.failures() and found.holds(_middle(c.curve).position))]
+        self.curves = [
+            c
+            for c in self.curves
+            if not (c.curve.failures() and all(found.holds(p.position) for p in _samples(c.curve)))
+        ]
         self.curves.append(found)
         for point in found.points if self.problem.judged else ():
             is_inside = self.problem.lows[0] < point.position[-1] < self.problem.highs[0]
@@ -184,10 +190,10 @@ class BranchSet:
         while pending and not self.full:
             original = pending.pop()
             for order in self._permutations:
-                middle = _permuted(_middle(original.curve), order)
-                state = original.problem.chart.state(_middle(original.curve).position[:-1])[order]
+                samples = [_permuted(point, order) for point in _samples(original.curve)]
+                state = original.problem.chart.state(_samples(original.curve)[0].position[:-1])[order]
                 problem = self.problem.on(self.problem.charts.around(state))
-                if not self._holds(problem, middle):
+                if not all(self._holds(problem, point) for point in samples):
                     image = Curve([_permuted(point, order) for point in original.points], original.curve.ends)
                     pending.append(ChartedCurve(problem, image))
                     self.curves.append(pending[-1])
@@ -271,11 +277,11 @@ def _is_admitted(problem: FixedPointProblem, point: Point) -> bool:
     return problem.chart.admits(point.position[:-1], point.error[:-1], point.near.source.linear.image)
 
 
-def _middle(curve: Curve) -> Point:
-    """A well solved point, far from the curve's ends."""
-    plain = [point for point in curve.points[1:-1] if point.event is None] or curve.points
-    ends = curve.points[0].position, curve.points[-1].position
-    return max(plain, key=lambda p: min(p.length(p.position - end) for end in ends) * (p.error[-1] < ACCURACY))
+def _samples(curve: Curve) -> list[Point]:
+    """Well solved points along a curve, the middle first. Another curve may cross at one of them, but not at all."""
+    inner = [point for point in curve.points[1:-1] if point.event is None] or curve.points
+    plain = [point for point in inner if abs(point.heading) > ROUGH and point.error[-1] < ACCURACY] or inner
+    return [plain[part * (len(plain) - 1) // 4] for part in (2, 1, 3)]
 
 
 def _permuted(point: Point, order: Array) -> Point:

@@ -105,6 +105,7 @@ class Exploration:
                     complete_along_homotopy(search)
                 self._adopt(search, t)
             missed = search.misses_a_point and not self.branches.stable_only
+            missed |= len(search.points) > self.branches.count_at(t) and not self.branches.stable_only
             missed |= any(point.is_singular for point in search.families)
             self.probes[t] = not missed and self.branches.is_sound_at(t)
         except NotIsolatedError:

@@ -133,7 +133,7 @@ def _iterate(
         if excess <= SAFETY:
             # A step from here may be mere rounding, magnified by equations that are nearly singular.
             if size < (LAST_STEP if excess > 1 else ACCURACY):
-                return Solution(system.move(x, step), near, size, 0.0)
+                return Solution(system.move(x, step), near, size, np.abs(step) * min(size / previous or 1, 1) ** 2)
             return Solution(x, near, 0.0, np.abs(np.nan_to_num(step)))
         if size < LAST_STEP:
             contraction = min(max((size / previous) ** 2, size) if iteration or not exact else 1.0, 1.0)

@@ -55,7 +55,7 @@ def test_shading_agrees_with_searches(model, first, second):
         ]
         for i, j in cells[:2]:
             there = model.with_parameter(first[0], region.first[i]).with_parameter(second[0], region.second[j])
-            assert len(gd.fixed_points(there, stable_only=True)) == count
+            assert gd.fixed_points(there, stable_only=True).stable_count == count
 
 
 def test_a_whole_parameter_gives_a_window_for_each_value():
