@@ -55,7 +55,7 @@ class InputError(AdvisedError, ValueError):
     >>> refusal.cause
     'the unitation model cannot represent this GA: the mutation rate differs between loci'
     >>> [remedy.in_python for remedy in refusal.remedies]
-    ['use FullModel', 'use simulate']
+    ['use BlockModel', 'use FullModel', 'use simulate']
     """
 
 

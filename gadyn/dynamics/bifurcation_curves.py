@@ -92,7 +92,7 @@ class BifurcationCurve(FixedPointProblem):
         def slope(direction: Array) -> float:
             ahead = base + LAST_STEP * direction
             step = LAST_STEP if np.array_equal(self.within_range(ahead.copy()), ahead) else -LAST_STEP
-            return float(self.test(base + step * direction, frame) - value) / step
+            return float((self.test(base + step * direction, frame) - value) / step)
 
         rise = slope(across)
         tangent = cache(lambda: along - across * (length * slope(along / length) / np.float64(rise)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def followed_branches(
 def _stable_parts(branch: Branch) -> Iterator[Branch]:
     for first, last in branch.stretches(branch.stable_in_model):
         part, cut = slice(first, last + 1), Ending.UNSTABLE.value
-        arrays = {name: value[part] for name, value in vars(branch).items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {name: v[part] for name, v in vars(branch).items() if isinstance(v, np.ndarray)}
         ends = (cut if first else branch.ends[0], cut if last < len(branch.values) - 1 else branch.ends[1])
         yield replace(branch, **arrays, kinds=branch.kinds[part], ends=ends)
 

@@ -40,6 +40,12 @@ class Bifurcation(Result):
         That of the diagram's parameter.
     population : ndarray
         The fixed point there.
+    mean_fitness, residual : number
+        Those of that fixed point.
+    changes_stability : bool
+        Whether a stable point appears, vanishes or turns unstable.
+    multiplicity : int
+        1, or the number of images of an asymmetric point.
 
     Examples
     --------
@@ -81,6 +87,14 @@ class Branch(Result):
         One row for each point.
     kinds : tuple of str
         The bifurcation at each point, or "".
+    stable_in_model, arclength : ndarray
+        The stability among the model's own states, and the distance along the curve.
+    period, phases : int, ndarray or None
+        The period of its points and, above 1, the mean fitness at each step of the cycle.
+    complete, ends : bool, pair of str
+        Whether it was followed to both ends, and why it ends at each.
+    classes, multiplicity : BlockClasses or None, int
+        For an asymmetric family, the classes that it is on and the number of its images.
 
     Examples
     --------
@@ -154,6 +168,20 @@ class Diagram(Result):
         Where two or more fixed points are stable among all populations.
     complete : bool
         Whether every branch was followed to its end.
+    model, parameter, span, logarithmic, stable_only, period
+        What was asked for, and whether the axis is logarithmic.
+    stable_counts : list of triples
+        (low, high, number of stable fixed points), across as much of the range as is known.
+    open_ends : list of pairs
+        Whether each bistable interval ends, below and above, only because the range does.
+    cycles : tuple of Branch
+        Those of period 2 that leave the flips.
+    thresholds, continua : tuple of float
+        The error thresholds, and the values at which fixed points are not isolated.
+    exhaustive, searched : bool, tuple of str
+        Whether theory excludes other branches, and the finer blocks on which families were sought.
+    unfinished, unchecked, unknown_intervals, uncounted_intervals
+        What was left open, in words, and where the count is unknown or only a lower bound.
 
     Examples
     --------

@@ -22,7 +22,7 @@ from gadyn.numerics.tolerances import LOOSEST, NUDGE, RESOLVED, SAFETY
 from unitation import FEW_CLASSES, BlockModel, Pattern, Screen
 
 MOST_WORK = 10**12
-"""In multiplications, which is about half a minute. Work is counted and not timed, so that results repeat."""
+"""In multiplications, which is from half a minute to several. Work is counted and not timed, so that results repeat."""
 _CALL = 2 * 10**6
 """What calling a step from Python costs, in multiplications."""
 _NEWTON_STEPS, _PRODUCTS = 15, 200

@@ -1,6 +1,6 @@
 """The asymmetric attractors of a diagram. Each family is followed on its own classes while it attracts there."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from gadyn.dynamics.diagram import Branch, Interval
 from gadyn.dynamics.families import Family, FamilySearch, Refinements
 from gadyn.dynamics.jumps import smooth_pieces
 from gadyn.dynamics.problem import FixedPointProblem
-from gadyn.numerics.tolerances import DIFFERENCE
+from gadyn.numerics.tolerances import DIFFERENCE, RESOLVED
 from gadyn.results.progress import Report
 from unitation import Pattern, blocks_of, may_break_symmetry
 
@@ -154,7 +154,16 @@ class _Exploration:
         problem = FixedPointProblem(family.model, [self.axis], self.options).on(family.point.chart)
         if (start := problem.start_at(family.point.chart.state(family.point.x), t)) is None:
             return False
-        curve = _attracting_curve(problem, problem.examine(start))
+
+        def has_merged(point: Point) -> bool:
+            """A curve can run on along a branch of more symmetry, which is not this family."""
+            state = problem.state(point.position)
+            return (
+                Pattern.of_population(self.space, classes, state, RESOLVED)[0].multiplicity
+                < family.pattern.multiplicity
+            )
+
+        curve = _attracting_curve(problem, problem.examine(start), has_merged)
         self._doubted += (float(point.position[-1]) for point in curve.failures())
         found = ChartedCurve(problem, curve)
         if len(curve.points) > 1:
@@ -178,7 +187,7 @@ def _stop(problem: ContinuationProblem, points: list[Point]) -> Ending | None:
     return Ending.UNSTABLE if _has_left(points[-1], points[0].tangent[-1]) else None
 
 
-def _attracting_curve(problem: FixedPointProblem, start: Point) -> Curve:
+def _attracting_curve(problem: FixedPointProblem, start: Point, has_merged: Callable[[Point], bool]) -> Curve:
     """The curve through a point that heads up the range, as far as the bifurcations at which it stops attracting."""
     (ahead, end), (behind, beginning) = (follow(problem, point, [_stop]) for point in (start, start.turned()))
     curve = Curve([point.turned() for point in behind[:0:-1]] + ahead, (beginning, end))
@@ -186,16 +195,18 @@ def _attracting_curve(problem: FixedPointProblem, start: Point) -> Curve:
     mark_bifurcations(problem, curve)
     middle = next(index for index, point in enumerate(curve.points) if point.position is ahead[0].position)
     (behind, beginning), (ahead, end) = (
-        _until_it_leaves(points, ending)
+        _until_it_leaves(points, ending, has_merged)
         for points, ending in zip((curve.points[middle::-1], curve.points[middle:]), curve.ends, strict=True)
     )
     return Curve(behind[:0:-1] + ahead, (beginning, end))
 
 
-def _until_it_leaves(points: list[Point], ending: Ending) -> tuple[list[Point], Ending]:
+def _until_it_leaves(
+    points: list[Point], ending: Ending, has_merged: Callable[[Point], bool]
+) -> tuple[list[Point], Ending]:
     for index, point in enumerate(points[1:], start=1):
         if point.event not in (None, SYMMETRY_BREAKING, KINK):
             return points[: index + 1], Ending.UNSTABLE
-        if point.event is None and _has_left(point, 1):
+        if point.event is None and (_has_left(point, 1) or has_merged(point)):
             return points[:index], Ending.UNSTABLE if points[index - 1].event else Ending.STALLED
     return points, ending

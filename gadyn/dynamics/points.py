@@ -59,6 +59,16 @@ class FixedPoint(Result):
         Whether it attracts among all populations of strings. `unchecked` says where that is not certain.
     multiplicity : int
         The number of its images, for a point of `FullModel` or an asymmetric one.
+    model : Model
+        The one whose fixed point this is.
+    mean_fitness, residual, error : number
+        Its mean fitness, how far a generation moves it, and an estimate of its entries' relative error.
+    stable_in_model, margin, isolated : bool, float, bool
+        Its stability among the model's own states, log(spectral_radius), and whether it lies on no continuum.
+    period, cycle : int, ndarray or None
+        Its period and, above 1, the populations of one turn.
+    is_image, unchecked : bool, str or None
+        Whether an earlier point of its list stands for it, and any limit on what `stable` says.
 
     Examples
     --------
@@ -145,6 +155,14 @@ class FixedPoints(Result, Listing[FixedPoint]):
         Whether theory says that the model has no others among its own states. A search cannot promise that.
     uncounted : bool
         Whether the search for asymmetric attractors was cut short.
+    model, stable_only, period
+        What was asked for.
+    points : tuple of FixedPoint
+        The members of the sequence.
+    known_incomplete, untried_seeds : bool
+        Whether some are known to be missing, and whether only the likeliest starts were tried.
+    searched : tuple of str
+        The finer blocks on which asymmetric attractors were sought.
 
     Examples
     --------
@@ -272,6 +290,8 @@ class Spectrum(Result):
     blocks : ndarray
         The index of each one's block, where 0 means that its mode keeps a population symmetric. For the unitation
         model it is the symmetry type j.
+    model : Model
+        That of the fixed point.
 
     Examples
     --------

@@ -35,6 +35,12 @@ class Region(Result):
         The number of stable fixed points on the grid `first` × `second`, or −1 where it is unknown.
     windows : dict or None
         Where a parameter takes whole values: the bistable intervals of the other one, for each of them.
+    model, logarithmic, first, second
+        The model, whether each axis is logarithmic, and the grid's values along each.
+    discrete, slices : int or None
+        Which parameter takes whole values, and the number of diagrams that stand in for curves, if any do.
+    asymmetric, uncounted, unfinished : bool, bool, tuple of str
+        Whether the counts include asymmetric attractors, whether they are lower bounds, and what was left open.
 
     Examples
     --------

@@ -74,6 +74,7 @@ def test_a_level_branch_is_followed_once():
     assert diagram.complete and crossings(diagram, 9e-6) == 5
 
 
+@pytest.mark.usefixtures("own_branches_only")
 def test_a_turn_whose_eigenvalue_is_lost_in_rounding_is_a_fold():
     levels = {0: 1.24, 14: 1.16, 29: 1.22, 36: 1.2, 41: 2.58, 45: 1.34, 85: 1.29}
     model = classes(steps(90, levels), gd.Tournament(2), gd.UniformCrossover(0.5))

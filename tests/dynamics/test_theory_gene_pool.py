@@ -95,7 +95,7 @@ def test_what_cannot_be_sure_is_left_to_the_search():
     ("model", "kind", "value", "counts"),
     [
         (pooled([2, 1, 2]), "branch-point", 1 / 8, [2, 1]),
-        (pooled([1, 2, 1]), "symmetry-breaking", 1 / 8, [0, 1]),
+        (pooled([1, 2, 1]), "symmetry-breaking", 1 / 8, [2, 1]),  # the two strings 01 and 10
         (pooled([1, 2, 4], gd.BitFlip(0.1, 0)), None, 0, [1]),
         (pooled([4, 3, 2], gd.BitFlip(0.1, 0)), "branch-point", 1 / 3, [1]),
         (pooled(gd.Needle(10, 6), selection=gd.Truncation(0.3)), "border-collision", 1 - 0.3**0.1, [1, 2, 1]),
@@ -109,6 +109,13 @@ def test_bifurcations_with_closed_forms(model, kind, value, counts):
     )
 
 
+def test_a_family_ends_where_it_runs_into_a_symmetric_branch():
+    """A locus keeps its zeros only while selection, by a factor of 1/0.94, makes up for mutation."""
+    model = pooled([3, 1, 1, 3, 2, 3, 2], gd.BitFlip(0.1, 0), gd.Truncation(0.94))
+    assert gd.bifurcation_diagram(model, RATE, (0.03, 0.4)).stable_count([0.05, 0.07, 0.3]).tolist() == [6, 1, 1]
+
+
+@pytest.mark.usefixtures("own_branches_only")
 @pytest.mark.parametrize("seed", range(24))
 def test_random_diagrams_agree_with_the_lists(seed):
     model, rng = random_model(seed)

@@ -58,6 +58,8 @@ class BarrierDiagram(Result):
         As `Barrier.among`, for each attractor.
     unfinished : tuple of str
         What could not be computed, and any signs that a cheaper way was missed, in words.
+    model, parameter, logarithmic, windows
+        Those of the diagram, and its intervals with several attractors.
 
     Examples
     --------
