@@ -160,7 +160,7 @@ class FamilySearch:
                 state = model.trajectory(state, generations)[-1]
             except OUTSIDE_THE_MAP:
                 return False
-            if (point := solve_fixed_point(model, charts.around(state), state)) is None:
+            if (point := _solved_from(model, charts, state)) is None:
                 continue
             family = self.add(classes, point)
             is_again = any(family is other for other in landings)
@@ -203,6 +203,15 @@ class FamilySearch:
         if family.stable_in_model and found.overall.clear > 0 and pattern.multiplicity > 1:
             self._broken.append(pattern)
         return family
+
+
+def _solved_from(model: Engine, charts: Charts, state: Array) -> Solved | None:
+    """Types that are dying out have no logarithm to converge to, so the face without them comes first."""
+    chart, face = charts.around(state), charts.around(np.where(state > LOOSEST, state, 0))
+    point = None if face is chart else solve_fixed_point(model, face, state)
+    if point is not None and stability_of(model, point).attracts_in_model:
+        return point
+    return solve_fixed_point(model, chart, state)
 
 
 def _is_near(point: Solved, state: Array) -> bool:

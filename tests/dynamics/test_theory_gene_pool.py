@@ -115,6 +115,14 @@ def test_a_family_ends_where_it_runs_into_a_symmetric_branch():
     assert gd.bifurcation_diagram(model, RATE, (0.03, 0.4)).stable_count([0.05, 0.07, 0.3]).tolist() == [6, 1, 1]
 
 
+def test_an_asymmetric_attractor_on_a_face_is_counted():
+    model = pooled([2.8, 7.7, 0.2, 201], gd.BitFlip(0.006, 0), gd.LinearRanking(1.4))
+    strings = gd.FullModel(model.ga)
+    end = gd.iterate(strings, 0.97 * (np.arange(8) == 1) + 0.03 / 8, 1000).populations[-1]
+    assert end[1] > 0.9  # so 001 holds a population, as do its two images and 111
+    assert gd.fixed_points(model).stable_count == 4
+
+
 @pytest.mark.usefixtures("own_branches_only")
 @pytest.mark.parametrize("seed", range(24))
 def test_random_diagrams_agree_with_the_lists(seed):

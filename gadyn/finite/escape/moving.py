@@ -6,9 +6,7 @@ from itertools import batched
 
 import numpy as np
 
-from finitega.splitting.bins import HOME, Bins
-from finitega.splitting.scores import target_distances
-from finitega.splitting.walkers import Ensemble, Stretch, advance_all
+from finitega import HOME, Bins, Ensemble, Stretch, advance_all, target_distances
 from gacore.scalars import Array
 from gadyn.finite.ensembles import usable_workers
 from gadyn.finite.escape.sampling import Sampler

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from finitega.splitting.bins import even_bins, one_bin
-from finitega.splitting.walkers import Ensemble
+from finitega import Ensemble, even_bins, one_bin
 from gadyn.finite.escape.moving import LostError, Mover
 from gadyn.finite.escape.sampling import NEVER, Estimate, NoEstimateError, Sampler
 

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from finitega.splitting.bins import CELLS, one_bin, place_bins
-from finitega.splitting.walkers import Ensemble
+from finitega import CELLS, Ensemble, one_bin, place_bins
 from gacore.scalars import Array
 from gadyn.finite.escape.moving import LostError, Mover
 from gadyn.finite.escape.sampling import NEVER, Estimate, NoEstimateError, Sampler
