@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import venv
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,11 +18,12 @@ MUTATION = 0.01
 
 
 def peer_python() -> Path:
-    """FFPopSim needs NumPy 1, so it gets an environment of its own."""
+    """FFPopSim needs NumPy 1, which has no build past Python 3.12, so it gets an environment on the system's Python."""
     python, ready = PEER / "bin" / "python", PEER / "installed"
     if not ready.exists():
-        venv.create(PEER, with_pip=True, symlinks=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "ffpopsim==3.1.2", "numpy<2"], check=True)
+        subprocess.run(["/usr/bin/python3", "-m", "venv", "--clear", "--without-pip", PEER], check=True)
+        install = [sys.executable, "-m", "pip", "--python", python, "install", "-q"]
+        subprocess.run([*install, "ffpopsim==3.1.2", "numpy<2"], check=True)
         ready.touch()
     return python
 
